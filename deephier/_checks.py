@@ -1,0 +1,110 @@
+"""Argument checks whose messages name the argument and its allowed range."""
+
+import importlib
+import math
+import numbers
+import operator
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | None
+Size: TypeAlias = int | tuple[int, ...] | None
+
+MAX_VALUES = 500_000_000
+
+
+@dataclass(frozen=True)
+class Interval:
+    """The allowed range of a real argument."""
+
+    low: float
+    high: float
+    includes_low: bool = False
+    includes_high: bool = False
+
+    def __str__(self) -> str:
+        left, right = "[" if self.includes_low else "(", "]" if self.includes_high else ")"
+        return f"{left}{self.low:g}, {self.high:g}{right}"
+
+    def check(self, name: str, value: Any) -> float:
+        """Return `value` as a float, or raise if it is not a number in this range."""
+        is_number = isinstance(value, numbers.Real) or getattr(value, "shape", None) == ()
+        if not is_number or isinstance(value, bool | np.bool_ | str):
+            raise TypeError(f"{name} must be a number in {self}, got {value!r}")
+        try:
+            number = float(value)
+        except OverflowError:
+            number = math.inf
+        except ValueError:
+            raise TypeError(f"{name} must be a number in {self}, got {value!r}") from None
+        if number == 0 and value > 0:
+            raise ValueError(f"{name} must be in {self} and within float64, got {value}")
+        above = number >= self.low if self.includes_low else number > self.low
+        below = number <= self.high if self.includes_high else number < self.high
+        if not (above and below):
+            raise ValueError(f"{name} must be in {self}, got {number!r}")
+        return number
+
+
+POSITIVE = Interval(0, math.inf)
+NON_NEGATIVE = Interval(0, math.inf, includes_low=True)
+SHARE = Interval(0, 1, includes_low=True, includes_high=True)
+OPEN_SHARE = Interval(0, 1)
+DISCOUNT = Interval(0, 1, includes_low=True)
+
+
+def whole_number(name: str, value: Any, least: int = 0) -> int:
+    """Return `value` as an int, or raise if it is fractional or below `least`."""
+    message = f"{name} must be an integer of at least {least}, got {value!r}"
+    if isinstance(value, bool):
+        raise TypeError(message)
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(message) from None
+    if number < least:
+        raise ValueError(message)
+    return number
+
+
+def size_to_shape(size: Size) -> tuple[int, ...]:
+    """Turn a NumPy-style `size` into a shape."""
+    if size is None:
+        return ()
+    lengths = size if isinstance(size, tuple | list) else (size,)
+    return tuple(whole_number("size", length) for length in lengths)
+
+
+def within_limit(count: int, arguments: str, way_round: str) -> None:
+    """Refuse a request for more than MAX_VALUES values, before anything is allocated."""
+    if count > MAX_VALUES:
+        raise ValueError(
+            f"{arguments} would need more than the limit of {MAX_VALUES:,} "
+            f"(500 million) values. {way_round}"
+        )
+
+
+def generator(rng: Seed) -> np.random.Generator:
+    """Read `rng` as SPEC 7 prescribes."""
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError) as error:
+        raise type(error)(
+            f"rng must be None, a non-negative integer or a NumPy Generator, got {rng!r}"
+        ) from None
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say which extra brings it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise ImportError(
+            f"{module} is missing. It comes with the extra deephier[{extra}]: "
+            f'run pip install ".[{extra}]" in a clone of deephier.'
+        ) from error
