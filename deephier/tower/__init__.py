@@ -1,0 +1,5 @@
+"""Non-negative numbers of any smallness."""
+
+from deephier.tower._array import Tower
+
+__all__ = ["Tower"]
