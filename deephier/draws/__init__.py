@@ -1,0 +1,160 @@
+"""Exact draws that take numbers or Towers and return Towers.
+
+As in NumPy, parameters broadcast against each other and against `size`. `rng` is a seed or
+a ``numpy.random.Generator``.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from deephier._checks import DISCOUNT, Seed, Size, generator, size_to_shape, within_limit
+from deephier.draws import _gamma, _pitman_yor
+from deephier.tower import Tower
+from deephier.tower._arguments import as_masses, as_rate, as_single, as_tower
+
+__all__ = ["beta", "dirichlet", "gamma", "pitman_yor"]
+
+
+def gamma(shape: Any, *, rate: Any = 1, size: Size = None, rng: Seed = None) -> Tower:
+    """Draw from Gamma(shape, rate), whose mean is shape / rate.
+
+    Parameters
+    ----------
+    shape : array_like or Tower
+        At least 0. A shape of 0 gives exactly 0.
+    rate : array_like or Tower
+        Positive. NumPy's ``scale`` is its reciprocal.
+    size : int or tuple of int, optional
+    rng : int or numpy.random.Generator, optional
+
+    Returns
+    -------
+    Tower of shape `size`
+
+    Examples
+    --------
+    >>> x = gamma(1e-6, size=1000, rng=0)
+    >>> bool(np.all(x > 0)), bool(x.median() < "1e-200000")
+    (True, True)
+    """
+    shapes, rates = as_tower("shape", shape), as_rate("rate", rate)
+    batch = _batch(size, 1, shape=shapes.shape, rate=rates.shape)
+    log_rate = np.broadcast_to(rates.log(), batch) if rates.ndim else float(rates.log())
+    return _gamma.gamma(_spread(shapes, batch), generator(rng), log_rate=log_rate)
+
+
+def beta(a: Any, b: Any, *, size: Size = None, rng: Seed = None) -> Tower:
+    """Draw θ from Beta(a, b), together with 1 - θ.
+
+    Parameters
+    ----------
+    a, b : array_like or Tower
+        At least 0, and not both 0.
+    size : int or tuple of int, optional
+    rng : int or numpy.random.Generator, optional
+
+    Returns
+    -------
+    Tower of shape (*size, 2)
+        The last axis is (θ, 1 - θ), because a value near 1 cannot hold its complement.
+
+    Examples
+    --------
+    >>> x = beta(9999, 0.1, size=1000, rng=0)
+    >>> x.shape, bool(np.all(x > 0))
+    ((1000, 2), True)
+    """
+    first, second = as_tower("a", a), as_tower("b", b)
+    batch = _batch(size, 2, a=first.shape, b=second.shape)
+    if np.any((first == 0) & (second == 0)):
+        raise ValueError("a and b must be at least 0 and not both 0")
+    both: Any = np.stack([_spread(first, batch), _spread(second, batch)], axis=-1)
+    return _gamma.dirichlet(both, generator(rng))
+
+
+def dirichlet(alpha: Any, *, size: Size = None, rng: Seed = None) -> Tower:
+    """Draw from Dirichlet(alpha).
+
+    Parameters
+    ----------
+    alpha : array_like or Tower of shape (..., atoms)
+        At least 0, and not all 0. An atom whose parameter is 0 gets exactly 0.
+    size : int or tuple of int, optional
+    rng : int or numpy.random.Generator, optional
+
+    Returns
+    -------
+    Tower of shape (*size, atoms)
+
+    Examples
+    --------
+    >>> x = dirichlet(["1e-400", "1e-400", 0], rng=0)
+    >>> np.asarray(x.sort()).tolist(), (x > 0).tolist()
+    ([0.0, 0.0, 1.0], [True, True, False])
+    """
+    weights = as_tower("alpha", alpha)
+    if not weights.ndim or not np.all(np.any(weights > 0, axis=-1)):
+        raise ValueError("alpha must be a sequence of numbers that are at least 0, not all 0")
+    atoms = weights.shape[-1]
+    batch = _batch(size, atoms, alpha=weights.shape[:-1])
+    return _gamma.dirichlet(_spread(weights, (*batch, atoms)), generator(rng))
+
+
+def pitman_yor(
+    base: Any, *, concentration: Any, discount: float, size: Size = None, rng: Seed = None
+) -> Tower:
+    """Draw the masses that a Pitman-Yor process gives to the cells of a finite partition.
+
+    Nothing is truncated, and the expected time per draw is bounded over all parameters.
+
+    Parameters
+    ----------
+    base : array_like or Tower of shape (..., atoms)
+        The base measure's masses, which sum to 1.
+    concentration : float or Tower
+        At least 0. The range between ``-discount`` and 0 is not covered.
+    discount : float
+        In [0, 1). It must be positive if the concentration is 0.
+    size : int or tuple of int, optional
+    rng : int or numpy.random.Generator, optional
+
+    Returns
+    -------
+    Tower of shape (*size, atoms)
+
+    Examples
+    --------
+    >>> x = pitman_yor([0.1, 0.9], concentration=0.1, discount=0.05, size=10_000, rng=0)
+    >>> bool("1e-11" > x[:, 0].quantile(0.4)), bool(x[:, 0].quantile(0.6) > "1e-9")
+    (True, True)
+    """
+    masses, strength = as_masses("base", base), as_single("concentration", concentration)
+    discount = DISCOUNT.check("discount", discount)
+    if not strength and not discount:
+        raise ValueError("concentration and discount must not both be 0")
+    atoms = masses.shape[-1]
+    batch = _batch(size, atoms, base=masses.shape[:-1])
+    masses = _spread(masses, (*batch, atoms))
+    return _pitman_yor.pitman_yor(masses, strength, discount, generator(rng))
+
+
+def _spread(x: Tower, shape: tuple[int, ...]) -> Tower:
+    return x._map(lambda part: np.broadcast_to(part, shape))
+
+
+def _batch(size: Size, atoms: int, **shapes: tuple[int, ...]) -> tuple[int, ...]:
+    """The shape of the batch of draws, checked against the parameters and the limit."""
+    wanted = size_to_shape(size)
+    way_round = "Draw in batches, passing one Generator as rng."
+    within_limit(math.prod(wanted) * atoms, "size", way_round)
+    try:
+        batch = np.broadcast_shapes(wanted, *shapes.values())
+    except ValueError:
+        batch = None
+    if batch is None or (size is not None and batch != wanted):
+        found = " and ".join(f"{name} with shape {shape}" for name, shape in shapes.items())
+        raise ValueError(f"{found} must broadcast to one shape, and to size={size}")
+    within_limit(math.prod(batch) * atoms, " and ".join(shapes), way_round)
+    return batch
