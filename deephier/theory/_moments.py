@@ -1,0 +1,82 @@
+"""Means, variances and floors. Those that take a depth return depths 0, 1, …, `depth`."""
+
+import numpy as np
+
+from deephier._checks import NON_NEGATIVE, POSITIVE, SHARE, Array, Interval, whole_number
+from deephier._schedules import Schedule, ScheduleLike
+from deephier.tower import Tower
+
+
+def _steps(name: str, given: ScheduleLike, allowed: Interval, depth: int) -> Array:
+    return Schedule(name, given, allowed).first(whole_number("depth", depth))
+
+
+def gamma_variance(
+    depth: int, start: float, concentration: ScheduleLike, *, weight: ScheduleLike = 1.0
+) -> Array:
+    """Var x_n = x_0·Σ a_k²/c_k for the gamma chain with inertia weights a_k.
+
+    Examples
+    --------
+    >>> gamma_variance(3, start=1, concentration=2).tolist()
+    [0.0, 0.5, 1.0, 1.5]
+    """
+    c = _steps("concentration", concentration, POSITIVE, depth)
+    a = _steps("weight", weight, SHARE, depth)
+    return NON_NEGATIVE.check("start", start) * np.cumsum(np.append(0, a**2 / c))
+
+
+def unsettled(
+    depth: int, start: float, concentration: ScheduleLike, *, weight: ScheduleLike = 1.0
+) -> Array:
+    """E θ_n(1 - θ_n) for an atom of a beta or Dirichlet chain with inertia weights a_k.
+
+    It shrinks by 1 - a_k²/(c_k + 1) per level, and tends to 0 exactly when θ_n collapses.
+
+    Examples
+    --------
+    >>> unsettled(2, start=0.5, concentration=1).tolist()
+    [0.25, 0.125, 0.0625]
+    """
+    c = _steps("concentration", concentration, POSITIVE, depth)
+    a, start = _steps("weight", weight, SHARE, depth), SHARE.check("start", start)
+    return start * (1 - start) * np.cumprod(np.append(1, (c + (1 - a**2)) / (c + 1)))
+
+
+def inertia_floor(depth: int, start: float, weight: ScheduleLike) -> Tower:
+    """x_0·Π(1 - a_k), below which no path with inertia can fall.
+
+    Examples
+    --------
+    >>> f"{inertia_floor(1000, start=1, weight=0.9)[-1]:.3g}"
+    '1e-1000'
+    """
+    with np.errstate(divide="ignore"):
+        logs = np.append(0, np.log1p(-_steps("weight", weight, SHARE, depth)))
+    return Tower.from_layers(0, -np.cumsum(logs)) * NON_NEGATIVE.check("start", start)
+
+
+def noise_mean(depth: int, start: float, base: float, noise: ScheduleLike) -> Array:
+    """E θ_n = μ + (θ_0 - μ)·Π(1 - ε_k) for an atom of base mass μ under noise mixing.
+
+    Examples
+    --------
+    >>> noise_mean(2, start=1, base=0, noise=0.5).tolist()
+    [1.0, 0.5, 0.25]
+    """
+    start, base = NON_NEGATIVE.check("start", start), NON_NEGATIVE.check("base", base)
+    memory = np.cumprod(np.append(1, 1 - _steps("noise", noise, SHARE, depth)))
+    return base + (start - base) * memory
+
+
+def noise_variance(base: float, concentration: float, noise: float) -> float:
+    """The stationary variance μ(1 - μ)/(c + 1 - c(1 - ε)²) of an atom under noise mixing.
+
+    Examples
+    --------
+    >>> round(noise_variance(base=0.1, concentration=10, noise=0.1), 7)
+    0.0310345
+    """
+    base, c = SHARE.check("base", base), POSITIVE.check("concentration", concentration)
+    noise = Interval(0, 1, includes_high=True).check("noise", noise)
+    return base * (1 - base) / (1 + c * noise * (2 - noise))

@@ -1,0 +1,91 @@
+"""Closed forms for the Pitman-Yor chain."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from deephier._checks import (
+    DISCOUNT,
+    NON_NEGATIVE,
+    OPEN_SHARE,
+    SHARE,
+    Array,
+    whole_number,
+)
+from deephier._schedules import Schedule, ScheduleLike
+from deephier.tower import Tower, _layers
+
+
+def pitman_yor_variance(base: float, concentration: float, discount: float) -> float:
+    """The variance p(1 - p)(1 - d)/(1 + α) of the mass that one draw gives an atom.
+
+    Examples
+    --------
+    >>> pitman_yor_variance(0.5, concentration=1, discount=0.5)
+    0.0625
+    """
+    p, d = SHARE.check("base", base), DISCOUNT.check("discount", discount)
+    return p * (1 - p) * (1 - d) / (1 + NON_NEGATIVE.check("concentration", concentration))
+
+
+def pitman_yor_collapsed(
+    depth: int, concentration: float, discount: ScheduleLike
+) -> tuple[float, float]:
+    """The concentration and discount of the one draw that equals `depth` rescaled draws.
+
+    Examples
+    --------
+    >>> pitman_yor_collapsed(2, concentration=2, discount=[0.5, 0.6])
+    (1.2, 0.3)
+    """
+    discounts = _discounts(depth, discount)
+    later = math.prod(discounts[1:].tolist())
+    product = float(discounts[0]) * later
+    if product < np.finfo(np.float64).tiny:
+        raise ValueError(
+            f"depth {depth} takes the discounts' product below float64; "
+            "use pitman_yor_limit_cdf there"
+        )
+    return NON_NEGATIVE.check("concentration", concentration) * later, product
+
+
+def poster_approximation(
+    depth: int, base: float, concentration: float, discount: ScheduleLike
+) -> Tower:
+    """The poster's approximation (αp/(d_0 + αp))^(1/D) of an atom's mass after `depth` draws.
+
+    D is the product of the discounts. Only the order of the logarithm can be relied on.
+
+    Examples
+    --------
+    >>> f"{poster_approximation(1, base=0.1, concentration=0.1, discount=0.05):.3g}"
+    '2.74e-16'
+    """
+    discounts = _discounts(depth, discount)
+    weight = NON_NEGATIVE.check("concentration", concentration) * SHARE.check("base", base)
+    if not weight:
+        return Tower(0)
+    log_minus_log = math.log(math.log1p(discounts[0] / weight)) - np.log(discounts).sum()
+    return Tower._of(_layers.canonical(1, log_minus_log))
+
+
+def pitman_yor_limit_cdf(y: ArrayLike, base: float, ratio: float) -> Array:
+    """P(Y ≤ y) for the limit Y of (mass)^D as the discounts' product D goes to 0.
+
+    `ratio` is κ = α/d_0. Y is 1 with probability `base`: the atom has won.
+
+    Examples
+    --------
+    >>> pitman_yor_limit_cdf([0.5, 1], base=0.5, ratio=0).round(4).tolist()
+    [0.3333, 1.0]
+    """
+    p, ratio = OPEN_SHARE.check("base", base), NON_NEGATIVE.check("ratio", ratio)
+    y = np.asarray(y, dtype=np.float64)
+    if not np.all((y >= 0) & (y <= 1)):
+        raise ValueError("y must be in [0, 1]")
+    return np.where(y == 1, 1.0, (1 - p) * (y / (p + (1 - p) * y)) ** (ratio + 1))
+
+
+def _discounts(depth: int, discount: ScheduleLike) -> Array:
+    return Schedule("discount", discount, OPEN_SHARE).first(whole_number("depth", depth, 1))
