@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import deephier as dh
+from deephier import processes, theory
+from tests.laws import follows, has_mean
+
+
+def roots(make, count=1500):
+    rng = np.random.default_rng(0)
+    return [make(rng) for _ in range(count)]
+
+
+def mass_below(root, point):
+    return np.asarray(root.masses)[: len(root.locations)][root.locations < point].sum()
+
+
+def test_dirichlet_root_gives_a_set_a_beta_mass():
+    drawn = roots(lambda rng: processes.dirichlet_root(2, atoms=40, base=stats.norm(), rng=rng))
+    masses = [mass_below(root, 0) for root in drawn]
+    assert follows(masses, stats.beta(1, 1).cdf)
+    assert not follows(masses, stats.beta(2, 2).cdf)
+
+
+def test_pitman_yor_root_has_the_law_of_the_exact_draw():
+    drawn = roots(lambda rng: processes.pitman_yor_root(1, 0.2, atoms=60, rng=rng))
+    masses = [mass_below(root, 0.4) for root in drawn]
+    assert follows(masses, lambda x: theory.pitman_yor_cdf(x, 0.4, 1, 0.2))
+
+
+def test_gamma_root_gives_a_set_a_gamma_mass():
+    drawn = roots(lambda rng: processes.gamma_root(2, mass=1.5, atoms=50, rng=rng))
+    assert follows([mass_below(root, 0.5) for root in drawn], stats.gamma(1.5, scale=0.5).cdf)
+
+
+def test_beta_root_reports_what_it_omits():
+    drawn = roots(lambda rng: processes.beta_root(2, mass=3, rounds=4, rng=rng), 4000)
+    assert drawn[0].omitted_mass == pytest.approx(2 * 3 / (2 + 4))
+    assert has_mean([mass_below(root, 1) for root in drawn], 3 - drawn[0].omitted_mass)
+
+
+@pytest.mark.parametrize("discount", [0, 0.5])
+def test_dirichlet_and_pitman_yor_end_on_one_atom(discount):
+    root = processes.pitman_yor_root(2, discount, atoms=6, rng=1)
+    chain = dh.PitmanYorChain(root.masses, 2, discount, rescale=bool(discount))
+    limit = chain.sample(100, 3000, rng=2, keep="last")
+    assert np.all((limit > 1e-300).sum(-1) == 1)
+    assert has_mean(limit[:, :2] > 0.5, np.asarray(root.masses[:2]))
+
+
+def test_beta_process_ends_with_a_poisson_number_of_ones():
+    drawn = roots(lambda rng: processes.beta_root(1, mass=2, rounds=500, rng=rng), 3000)
+    owner = np.repeat(np.arange(3000), [len(root.masses) for root in drawn])
+    start = np.concatenate([root.masses for root in drawn])
+    limit = dh.BetaChain(start, 1).sample(60, rng=3, keep="last")
+    assert np.all(limit.min(axis=-1) < 1e-300)
+    ones = np.bincount(owner, limit[:, 0] > 0.5, 3000)
+    expected = stats.poisson(2 - drawn[0].omitted_mass).pmf(range(6))
+    assert has_mean(ones[:, None] == np.arange(6), expected)
+
+
+def test_gamma_process_ends_with_nothing():
+    root = processes.gamma_root(1, atoms=10, rng=4)
+    limit = dh.GammaChain(root.masses, 1).sample(2000, 500, rng=5, keep="last")
+    assert np.mean(limit.max(axis=-1) < "10^-10^10") > 0.98
+    assert np.all(limit > 0)
