@@ -1,0 +1,165 @@
+"""Message passing along y' ~ Gamma(y, 1), on grids in log y that zoom in on the posterior."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from deephier._checks import Array
+
+_POINTS = 321
+_PADDING = 14  # cells kept beyond the mass, since a coarse grid can misplace a narrow peak
+_LOG_NEGLIGIBLE = 36.0
+_FINEST = 1e-9  # a grid this narrow in log y has located a point mass
+_MOST_ROUNDS = 40
+_WIDEST = (-740.0, 600.0)
+
+
+class Prior:
+    """A prior on [low, high), in a coordinate u that runs over the whole line."""
+
+    def __init__(self, distribution: Any) -> None:
+        # scipy.stats takes most of a second to import, so only a caller's prior brings it in.
+        self.distribution, self.low, self.high = distribution, 0.0, math.inf
+        if distribution is None:
+            return
+        try:
+            self.low, self.high = map(float, distribution.support())
+            distribution.logpdf(distribution.ppf(0.5))
+        except (AttributeError, TypeError):
+            raise TypeError(
+                f"prior must be a frozen continuous SciPy distribution, got {distribution!r}"
+            ) from None
+        if not self.low >= 0:
+            raise ValueError(f"prior must have its support in [0, inf), not from {self.low}")
+
+    def value(self, u: Array) -> Array:
+        if self.high == math.inf:
+            return self.low + np.exp(u)
+        return self.low + (self.high - self.low) * special.expit(u)
+
+    def coordinate(self, x: Array) -> Array:
+        return np.log(x - self.low) - (0 if self.high == math.inf else np.log(self.high - x))
+
+    def log_slope(self, u: Array) -> Array:
+        """log dx/du."""
+        if self.high == math.inf:
+            return u
+        return math.log(self.high - self.low) + special.log_expit(u) + special.log_expit(-u)
+
+    def log_density(self, x: Array) -> Array:
+        density = -x if self.distribution is None else self.distribution.logpdf(x)
+        # An end of the support, reached by rounding, has no mass even if its density is inf.
+        return np.where(np.isfinite(density), density, -np.inf)
+
+    def first_grid(self) -> Array:
+        """A wide grid, with the prior's quantiles added so that a narrow prior is seen."""
+        grid = np.linspace(*_WIDEST, _POINTS)
+        if self.distribution is None:
+            return grid
+        quantiles = self.coordinate(self.distribution.ppf(np.linspace(0.001, 0.999, 41)))
+        return np.union1d(grid, quantiles[np.isfinite(quantiles)])
+
+
+@dataclass(frozen=True)
+class Message:
+    """The likelihood exp(-rate·y)/Γ(y) of the lowest unknown, or its limit y·exp(-rate·y)."""
+
+    rate: float
+    limiting: bool
+
+    def __call__(self, y: Array) -> Array:
+        return (np.log(y) if self.limiting else -special.gammaln(y)) - self.rate * y
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """The likelihood of a parent, summed over a grid of its child's log values."""
+
+    log_child: Array
+    log_weight: Array
+
+    def __call__(self, y: Array) -> Array:
+        terms = y[:, None] * self.log_child + self.log_weight
+        return _log_sum(terms, axis=1) - special.gammaln(y)
+
+
+@dataclass(frozen=True)
+class Solution:
+    """The root's posterior up to a constant, and the range of u that holds its mass."""
+
+    prior: Prior
+    likelihood: Message | Mixture
+    concentration: float
+    span: tuple[float, float]
+
+    def log_density(self, x: Array) -> Array:
+        density = self.prior.log_density(x) + self.likelihood(self.concentration * x)
+        return np.where(np.isnan(density), -np.inf, density)
+
+
+@np.errstate(all="ignore")
+def solve(message: Message, hidden: int, concentration: float, prior: Prior) -> Solution:
+    """Integrate out `hidden` levels between the root and the message.
+
+    Each round runs messages up and down, then moves every level's grid to where that level's
+    posterior is. It ends when no grid would change much.
+    """
+    highest = min(max(-message.rate, 0) + 40, _WIDEST[1])
+    grids = [prior.first_grid(), *[np.linspace(-100, highest, _POINTS)] * hidden]
+    for _ in range(_MOST_ROUNDS):
+        likelihood, marginals = _pass_messages(grids, message, concentration, prior)
+        moves = [_refocus(*level) for level in zip(grids, marginals, strict=True)]
+        if all(settled for _, settled in moves):
+            return Solution(prior, likelihood, concentration, (grids[0][0], grids[0][-1]))
+        grids = [old if done else new for old, (new, done) in zip(grids, moves, strict=True)]
+    raise ValueError("the quadrature did not settle for this observed value and prior")
+
+
+def _pass_messages(
+    grids: list[Array], message: Message, concentration: float, prior: Prior
+) -> tuple[Message | Mixture, list[Array]]:
+    """The root's likelihood, and each level's log posterior on its grid."""
+    root = prior.value(grids[0])
+    values = [concentration * root, *map(np.exp, grids[1:])]
+    likelihood: Message | Mixture = message
+    upward = [_rescaled(likelihood(values[-1]))]
+    for level in range(len(grids) - 1, 0, -1):
+        likelihood = Mixture(grids[level], _rescaled(upward[0] - values[level]))
+        upward.insert(0, _rescaled(likelihood(values[level - 1])))
+    downward = [_rescaled(prior.log_density(root) + prior.log_slope(grids[0]))]
+    for level in range(1, len(grids)):
+        parent = values[level - 1]
+        weight = downward[-1] + np.log(np.gradient(grids[level - 1])) - special.gammaln(parent)
+        terms = parent[:, None] * grids[level] + _rescaled(weight)[:, None]
+        downward.append(_rescaled(_log_sum(terms, axis=0) - values[level]))
+    return likelihood, [_rescaled(up + down) for up, down in zip(upward, downward, strict=True)]
+
+
+def _refocus(grid: Array, log_marginal: Array) -> tuple[Array, bool]:
+    """A grid around the mass, and whether the present grid was good enough."""
+    held = np.flatnonzero(log_marginal > -_LOG_NEGLIGIBLE)
+    if not len(held):
+        raise ValueError("prior gives no mass that float64 can hold to this observed value")
+    first, last, width = held[0], held[-1], grid[-1] - grid[0]
+    cut_below, cut_above = first == 0 and grid[0] > _WIDEST[0], last == len(grid) - 1
+    cut_above = cut_above and grid[-1] < _WIDEST[1]
+    low = grid[0] - width if cut_below else grid[max(first - _PADDING, 0)]
+    high = grid[-1] + width if cut_above else grid[min(last + _PADDING, len(grid) - 1)]
+    filled = last - first > len(grid) // 2 and not cut_below and not cut_above
+    new = np.linspace(max(low, _WIDEST[0]), min(high, _WIDEST[1]), _POINTS)
+    return new, bool(filled or width < _FINEST)
+
+
+def _rescaled(logs: Array) -> Array:
+    logs = np.where(np.isnan(logs), -np.inf, logs)
+    return logs - logs.max()
+
+
+def _log_sum(terms: Array, axis: int) -> Array:
+    """Log-sum-exp in place, which is several times faster here than SciPy's."""
+    largest = terms.max(axis, keepdims=True)
+    terms -= largest
+    return np.log(np.exp(terms, out=terms).sum(axis)) + largest.squeeze(axis)

@@ -1,0 +1,132 @@
+"""Posteriors as objects with a mean, a median, a pdf and a cdf."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from deephier._checks import Array
+from deephier.posterior._quadrature import Solution
+from deephier.tower import Tower
+from deephier.tower._arguments import as_tower
+
+_SMALLEST_NORMAL = np.finfo(np.float64).tiny
+_FINE_POINTS = 4001
+
+
+class Posterior(ABC):
+    """The result of `ancestor_posterior`."""
+
+    @abstractmethod
+    def mean(self) -> float | Tower:
+        """The posterior mean: a float, or a Tower if it is below float64."""
+
+    @abstractmethod
+    def median(self) -> float | Tower:
+        """The posterior median: a float, or a Tower if it is below float64."""
+
+    @abstractmethod
+    def pdf(self, x: Any) -> Array:
+        """The density at `x`. Raises ValueError if it is too large for float64."""
+
+    @abstractmethod
+    def cdf(self, x: Any) -> Array:
+        """The probability that the ancestor is at most `x`, which may be a Tower."""
+
+    def __repr__(self) -> str:
+        return f"Posterior(mean={self.mean():.6g}, median={self.median():.6g})"
+
+
+def _points(x: Any) -> Tower:
+    """Read `x`; as for any distribution on [0, ∞), negative numbers and inf are allowed."""
+    if not isinstance(x, Tower) and not (isinstance(x, list | tuple) and _holds_towers(x)):
+        values = np.asarray(x)
+        if values.dtype.kind in "if":  # outside these bounds the pdf and the cdf are constant
+            x = np.clip(values.astype(np.float64), 0, np.finfo(np.float64).max / 4)
+    return as_tower("x", x)
+
+
+def _holds_towers(items: Any) -> bool:
+    return any(isinstance(item, Tower) for item in items)
+
+
+class GammaPosterior(Posterior):
+    """Gamma(2, 1/scale), the posterior under the default prior when the data are steep."""
+
+    def __init__(self, scale: Tower) -> None:
+        self._scale = scale
+
+    def _times_scale(self, factor: float) -> float | Tower:
+        value = self._scale * factor
+        return float(value) if value >= _SMALLEST_NORMAL else value
+
+    def mean(self) -> float | Tower:
+        return self._times_scale(2)
+
+    def median(self) -> float | Tower:
+        return self._times_scale(special.gammaincinv(2, 0.5))
+
+    @np.errstate(all="ignore")
+    def _standardised(self, x: Any) -> Array:
+        points = _points(x)
+        if self._scale.log() < -1e9 and np.any(points == self._scale):
+            raise ValueError("x is closer to the posterior's centre than a Tower can resolve")
+        if self._scale.layer:
+            return np.where(points > self._scale, np.inf, 0.0)
+        return np.exp(points.log() - self._scale.log())
+
+    @np.errstate(all="ignore")
+    def pdf(self, x: Any) -> Array:
+        if self._scale < _SMALLEST_NORMAL:
+            raise ValueError(
+                f"the posterior lies near {self._scale:.3g}, so its pdf is too large for "
+                "float64; use cdf, mean or median"
+            )
+        z = self._standardised(x)
+        return np.where(z < np.inf, z * np.exp(-z) / float(self._scale), 0.0)[()]
+
+    def cdf(self, x: Any) -> Array:
+        return special.gammainc(2, self._standardised(x))
+
+
+class GridPosterior(Posterior):
+    """A posterior tabulated on a fine grid over the range that holds its mass."""
+
+    @np.errstate(all="ignore")
+    def __init__(self, solution: Solution) -> None:
+        from scipy.interpolate import CubicHermiteSpline  # slow to import
+
+        self._solution, prior = solution, solution.prior
+        self._grid, step = np.linspace(*solution.span, _FINE_POINTS, retstep=True)
+        values = prior.value(self._grid)
+        logs = solution.log_density(values) + prior.log_slope(self._grid)
+        self._log_peak = logs.max()
+        density = np.exp(logs - self._log_peak)
+        self._mean = float(values @ (density / density.sum()))
+        # The trapezoid rule with its first end correction, so partial sums are accurate too.
+        mass = step * (np.cumsum(density) - (density + density[0]) / 2)
+        corrected = mass - step / 12 * np.gradient(density)
+        self._total = mass[-1]
+        self._shares = np.maximum.accumulate(np.clip(corrected / self._total, 0, 1))
+        self._cdf = CubicHermiteSpline(self._grid, self._shares, density / self._total)
+
+    def mean(self) -> float:
+        return self._mean
+
+    def median(self) -> float:
+        middle = self._cdf.solve(0.5, extrapolate=False)[0]
+        return float(self._solution.prior.value(middle))
+
+    @np.errstate(all="ignore")
+    def pdf(self, x: Any) -> Array:
+        values = np.asarray(_points(x))
+        logs = self._solution.log_density(values.ravel()).reshape(values.shape)
+        return np.exp(logs - self._log_peak) / self._total
+
+    @np.errstate(all="ignore")
+    def cdf(self, x: Any) -> Array:
+        prior = self._solution.prior
+        u = prior.coordinate(np.clip(np.asarray(_points(x)), prior.low, prior.high))
+        outside = [u <= self._grid[0], u >= self._grid[-1]]
+        return np.select(outside, [0.0, 1.0], np.clip(self._cdf(u), 0, 1))[()]

@@ -1,0 +1,110 @@
+import math
+
+import numpy as np
+import pytest
+from scipy import integrate, special, stats
+
+from deephier import Tower, ancestor_posterior, theory
+from deephier.posterior import _quadrature
+from tests.laws import follows, has_mean
+
+MEANS = {
+    "1e-100": [0.00866918, 0.310506, 0.698641, 0.974771],
+    "2.2251e-308": [0.00282157, 0.264424, 0.661518, 0.949503],
+    "1e-1000000000": [8.68589e-10, 0.0886631, 0.485902, 0.828193],
+}
+
+
+@pytest.mark.parametrize("observed", MEANS)
+def test_reference_means(observed):
+    found = [ancestor_posterior(observed, levels).mean() for levels in (1, 2, 3, 4)]
+    np.testing.assert_allclose(found, MEANS[observed], rtol=3e-6)
+    assert found[2] == pytest.approx(
+        2 / (1 + theory.laplace_exponent(observed, 3, 1)), rel=0.01
+    )
+
+
+@pytest.mark.parametrize(
+    ("observed", "levels", "c", "prior"),
+    [(1e-5, 3, 1, None), (0.5, 4, 10, None), (1e-3, 2, 1, stats.uniform(0.5, 4))],
+)
+def test_against_brute_force_simulation(observed, levels, c, prior):
+    rng = np.random.default_rng(0)
+    root = (prior or stats.expon()).rvs(6_000_000, random_state=rng)
+    x = root
+    for _ in range(levels):
+        x = rng.gamma(c * x, 1 / c)
+    kept = root[np.abs(x / observed - 1) < 0.03]
+    posterior = ancestor_posterior(observed, levels, c, prior)
+    assert len(kept) > 1000
+    assert has_mean(kept, posterior.mean()) and follows(kept, posterior.cdf)
+    assert not follows(kept, (prior or stats.expon()).cdf)
+
+
+@pytest.mark.parametrize("c", [0.1, 1, 100])
+@pytest.mark.parametrize("observed", [1e-100, 1e-3, 1, 30])
+def test_two_levels_against_a_dense_plain_grid(c, observed):
+    u = np.linspace(-32, 9, 6001)
+    y = np.exp(u)
+    below = y * math.log(c * observed) - special.gammaln(y) - y
+    likelihood = special.logsumexp(y[:, None] * u + below, axis=1) - special.gammaln(y)
+    expected = special.softmax(likelihood - y / c + u) @ y / c
+    assert ancestor_posterior(observed, 2, c).mean() == pytest.approx(expected, rel=1e-7)
+
+
+@pytest.mark.parametrize("c", [0.1, 100])
+@pytest.mark.parametrize("levels", [1, 3, 10])
+@pytest.mark.parametrize("observed", [1e30, 1e4, 2, 1e-9, "10^-10^17", "10^-10^10^30"])
+def test_a_finer_grid_changes_nothing(observed, levels, c, monkeypatch):
+    mean = Tower(ancestor_posterior(observed, levels, c).mean())
+    monkeypatch.setattr(_quadrature, "_POINTS", 777)
+    monkeypatch.setattr(_quadrature, "_LOG_NEGLIGIBLE", 50.0)
+    finer = Tower(ancestor_posterior(observed, levels, c).mean())
+    assert finer.layer == mean.layer and finer.top == pytest.approx(mean.top, abs=1e-6)
+
+
+@pytest.mark.parametrize("levels", [1, 2, 5])
+def test_the_steep_shortcut_joins_the_grid_smoothly(levels):
+    before, after = (Tower.from_layers(0, 1e18 * f) for f in (1 - 1e-9, 1 + 1e-9))
+    expected = ancestor_posterior(before, levels, 3).mean()
+    assert ancestor_posterior(after, levels, 3).mean() == pytest.approx(
+        expected, rel=1e-7, abs=0
+    )
+
+
+@pytest.mark.parametrize("observed", ["1e-100", "10^-10^30"])
+def test_pdf_cdf_median_and_mean_agree(observed):
+    posterior = ancestor_posterior(observed, 1)
+    median = posterior.median()
+    assert posterior.cdf(median) == pytest.approx(0.5, abs=1e-8)
+    assert integrate.quad(posterior.pdf, 0, median)[0] == pytest.approx(0.5, abs=1e-6)
+    mean = integrate.quad(lambda x: x * posterior.pdf(x), 0, 40 * median, epsabs=0)[0]
+    assert mean == pytest.approx(posterior.mean(), rel=1e-6, abs=0)
+    assert posterior.pdf([-1, 0, np.inf]).tolist() == [0, 0, 0]
+    assert posterior.cdf([-1, 0, np.inf]).tolist() == [0, 0, 1]
+
+
+def test_other_priors():
+    conjugate = ancestor_posterior("10^-10^30", 1, prior=stats.gamma(0.3)).mean()
+    assert conjugate == pytest.approx(1.3 / (1e30 * math.log(10)), rel=1e-7, abs=0)
+    narrow = ancestor_posterior(0.5, 3, prior=stats.lognorm(1e-4, scale=7))
+    assert narrow.mean() == pytest.approx(7, rel=1e-6)
+    for observed in ("1e-1000000000", "10^-10^100"):
+        assert ancestor_posterior(
+            observed, 1, prior=stats.uniform(1, 1)
+        ).mean() == pytest.approx(1)
+    explicit = ancestor_posterior("1e-100", 3, prior=stats.expon())
+    assert explicit.mean() == pytest.approx(0.698641, abs=1e-6)
+
+
+def test_a_posterior_below_float64_is_a_tower_or_an_error():
+    posterior = ancestor_posterior("10^-10^10^400", 2)
+    assert posterior.mean().log() == pytest.approx(
+        math.log(2 / math.log(10)) - 400 * math.log(10)
+    )
+    assert posterior.cdf(posterior.median()) == pytest.approx(0.5)
+    assert ancestor_posterior("10^-10^10^400", 1).mean() > 0
+    with pytest.raises(ValueError, match="too large for float64"):
+        posterior.pdf(1)
+    with pytest.raises(ValueError, match="prior"):
+        ancestor_posterior("10^-10^10^400", 2, prior=stats.gamma(2))
