@@ -1,0 +1,43 @@
+"""Exact simulation of deep Bayesian hierarchies, far below the range of float64.
+
+The companion to a book that reproduces Steinhardt and Ghahramani's poster "Pathological
+Properties of Deep Bayesian Hierarchies".
+"""
+
+from deephier import draws, processes, theory
+from deephier.chains import (
+    BetaChain,
+    Chain,
+    DirichletChain,
+    GammaChain,
+    Inertia,
+    LopsidedUrnChain,
+    NoiseMixing,
+    PitmanYorChain,
+    UrnChain,
+)
+from deephier.explorer import Slider, explore
+from deephier.posterior import ancestor_posterior
+from deephier.risk import safe_depth, underflow_probability
+from deephier.tower import Tower
+
+__all__ = [
+    "BetaChain",
+    "Chain",
+    "DirichletChain",
+    "GammaChain",
+    "Inertia",
+    "LopsidedUrnChain",
+    "NoiseMixing",
+    "PitmanYorChain",
+    "Slider",
+    "Tower",
+    "UrnChain",
+    "ancestor_posterior",
+    "draws",
+    "explore",
+    "processes",
+    "safe_depth",
+    "theory",
+    "underflow_probability",
+]

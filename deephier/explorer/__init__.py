@@ -1,0 +1,43 @@
+"""Sliders for any view, with one front end for Jupyter and one for the static site."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from deephier.explorer._definition import Explorer, Slider, View
+
+__all__ = ["Slider", "explore"]
+
+# The book's Sphinx extension sets this to the folder in which the site keeps its frames.
+FRAMES_VARIABLE = "DEEPHIER_FRAMES"
+
+
+def explore(view: View, /, **sliders: Any) -> Any:
+    """Give a view sliders. Make this the last expression of a notebook cell.
+
+    In Jupyter the view is computed live. In the book's build it is computed at every
+    position, of which there may be at most 10,000.
+
+    Parameters
+    ----------
+    view : function
+        From keyword arguments to a Plotly figure or figure dict. Text in the layout's
+        ``meta["summary"]`` is shown under the plot. If it takes `seed`, Jupyter shows a
+        button for new random paths, and a `seed` slider gives the site a few to choose from.
+    **sliders : sequence of numbers or text, or Slider
+        The values that each argument may take. A plain sequence starts at its first value.
+
+    Examples
+    --------
+    >>> def line(slope):
+    ...     return {"data": [{"x": [0, 1], "y": [0, slope]}]}
+    >>> widget = explore(line, slope=Slider([1, 2, 3], default=2))
+    """
+    explorer = Explorer(view, sliders)
+    if folder := os.environ.get(FRAMES_VARIABLE):
+        from deephier.explorer._site import publish
+
+        return publish(explorer, Path(folder))
+    from deephier.explorer._live import LiveExplorer
+
+    return LiveExplorer(explorer).box

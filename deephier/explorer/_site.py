@@ -1,0 +1,74 @@
+"""The static front end: one script for each slider position, and the controls as HTML."""
+
+import itertools
+import json
+import tempfile
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+
+from deephier._checks import import_extra
+from deephier.explorer._definition import PLAY_INTERVAL_MS, Control, Explorer
+
+_DEFAULT_HEIGHT = 450  # Plotly's
+
+
+@dataclass(frozen=True, repr=False)
+class Published:
+    markup: str
+
+    def _repr_html_(self) -> str:
+        return self.markup
+
+    def __repr__(self) -> str:
+        return "An interactive figure"
+
+
+def publish(explorer: Explorer, folder: Path) -> Published:
+    """Write every frame under `folder`. Scripts, unlike JSON, also load from file://."""
+    encoder = import_extra("plotly.utils", "widgets").PlotlyJSONEncoder
+    folder.mkdir(parents=True, exist_ok=True)
+    # A fresh name, so that no browser pairs this page with cached frames of an older build.
+    frames = Path(tempfile.mkdtemp(prefix=f"{explorer.name}-", dir=folder))
+    frames.chmod(0o755)
+    height = 0
+    grid = itertools.product(*(range(len(control.values)) for control in explorer.controls))
+    for indices in grid:
+        figure, summary = explorer.frame(explorer.arguments(indices))
+        height = max(height, int(figure["layout"].get("height") or _DEFAULT_HEIGHT))
+        name = "-".join(["frame", *map(str, indices)])
+        frame = json.dumps(figure | {"summary": summary}, cls=encoder, separators=(",", ":"))
+        (frames / f"{name}.js").write_text(f'deephierFrame("{frames.name}/{name}",{frame});')
+    return Published(_markup(explorer, frames.name, height))
+
+
+def _markup(explorer: Explorer, folder: str, height: int) -> str:
+    has_depth = any(control.name == "depth" for control in explorer.controls)
+    play = '<button type="button" class="dh-play">Play depth</button>' if has_depth else ""
+    sliders = "".join(_slider(control, folder) for control in explorer.controls)
+    return (
+        f'<div class="dh-explorer" role="group" data-name="{explorer.name}" '
+        f'aria-label="Interactive figure: {explorer.name.replace("_", " ")}" '
+        f'data-frames="{folder}" data-interval="{PLAY_INTERVAL_MS}">'
+        "<noscript><style>.dh-explorer > div { display: none !important; }</style>"
+        "<p>This explorer is absent because it needs JavaScript, which is switched off. "
+        "The static figures on this page make the same point.</p></noscript>"
+        f'<div class="dh-controls">{sliders}</div>'
+        f'<div class="dh-buttons">{play}'
+        '<button type="button" class="dh-reset">Reset</button></div>'
+        f'<div class="dh-stage" style="height:{height}px">'
+        '<div class="dh-plot" role="img" aria-label="The plot is loading."></div>'
+        '<p class="dh-error" role="alert"></p></div>'
+        '<div class="dh-summary" aria-live="polite"></div></div>'
+    )
+
+
+def _slider(control: Control, folder: str) -> str:
+    element, shown = escape(f"{folder}-{control.name}"), escape(control.texts[control.start])
+    return (
+        f'<label for="{element}">{escape(control.label)}</label>'
+        f'<input type="range" id="{element}" name="{escape(control.name)}" autocomplete="off" '
+        f'min="0" max="{len(control.values) - 1}" step="1" value="{control.start}" '
+        f'aria-valuetext="{shown}" data-values="{escape(json.dumps(control.texts))}">'
+        f'<span class="dh-value" aria-hidden="true">{shown}</span>'
+    )
