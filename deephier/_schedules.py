@@ -20,7 +20,7 @@ class Schedule:
         self._given: Any
         if callable(given):
             self._given = given
-        elif isinstance(given, list | tuple | range) or getattr(given, "ndim", 0):
+        elif isinstance(given, list | tuple | range) or getattr(given, "ndim", 0) > 0:
             self._given = tuple(self._check(k, value) for k, value in enumerate(given))
             self.steps = len(self._given)
         else:

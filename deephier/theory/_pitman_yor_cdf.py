@@ -151,7 +151,8 @@ class _Transform:
                 return np.where(vanishes, 0.0, np.exp(log_unit[:, 0]) * fine / math.pi)
         raise ValueError(
             f"the cdf cannot be computed to a relative error of {_TOLERANCE:g} at this x with "
-            f"concentration {self.alpha:g} and discount {self.d:g}; simulate with draws.pitman_yor"
+            f"concentration {self.alpha:g} and discount {self.d:g}; "
+            "simulate with draws.pitman_yor"
         )
 
     def _sum(self, terms: Array, last: Array, step: float) -> Array:

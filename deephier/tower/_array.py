@@ -173,7 +173,7 @@ class Tower:
         if function in _REARRANGEMENTS and first is self:
             return self._map(lambda part: function(part, *rest, **kwargs))
         if function in (np.concatenate, np.stack):
-            layers, tops = zip(*(read(item, "arrays") for item in first), strict=True)
+            layers, tops = zip(*(read(item, "arrays") for item in args[0]), strict=True)
             return Tower._of(
                 (function(layers, *rest, **kwargs), function(tops, *rest, **kwargs))
             )
