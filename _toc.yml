@@ -1,0 +1,28 @@
+format: jb-book
+root: book/welcome
+parts:
+  - caption: The problem
+    chapters:
+      - file: book/background
+      - file: book/lemma
+      - file: book/martingales
+      - file: book/tower
+  - caption: Why it matters
+    chapters:
+      - file: book/processes
+      - file: book/posterior
+  - caption: The remedies
+    chapters:
+      - file: book/noise
+      - file: book/pitman-yor
+      - file: book/inertia
+      - file: book/side-by-side
+  - caption: In practice
+    chapters:
+      - file: book/your-model
+  - caption: Reference
+    chapters:
+      - file: book/ledger
+      - file: book/numerics
+      - file: book/api
+      - file: book/bibliography
