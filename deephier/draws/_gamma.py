@@ -12,6 +12,8 @@ _LOG_CERTAIN = 80.0
 _LOG_OVERFLOW = 690.0
 # Below e^-92, a shape's E/shape term leaves the other terms of -log(draw) below rounding.
 _LOG_TINY = 92.0
+# Below e^-38, a term is less than rounding next to 1.
+_LOG_ROUNDING = 38.0
 # Values per pass, chosen so that the temporary arrays stay in the processor's cache.
 _BLOCK = 2**15
 
@@ -49,27 +51,46 @@ def _where(mask: Array) -> Array | slice:
 def _gamma_from_layer_zero(
     top: Array, log_scale: Array | float, log_rate: Array | float, rng: np.random.Generator
 ) -> Pair:
-    """Uses Gamma(a) = Gamma(a + 1)·exp(-E/a) for a ≤ 1, where a plain draw can underflow."""
+    """Four ranges of shape, each with the cheapest draw that is exact to rounding there."""
     log_shape = log_scale - top
-    shape = np.exp(log_shape)
-    small = _where(log_shape <= 0)
-    small_shape = shape[small]
-    exponential = rng.standard_exponential(small_shape.shape)
-    drop = exponential / small_shape
-    shape[small] += 1
-    certain = np.flatnonzero(log_shape > _LOG_CERTAIN)
-    shape[certain] = 1  # a stand-in: these draws are replaced below
+    layer, drawn = np.zeros(top.shape, _layers.LAYER), np.empty(top.shape)
+    certain, deep, above_one = (
+        log_shape > _LOG_CERTAIN,
+        log_shape < -_LOG_OVERFLOW,
+        log_shape > 0,
+    )
 
-    drawn = log_rate - np.log(rng.standard_gamma(shape))
-    drawn[small] += drop
-    drawn[certain] = top[certain] + _part(log_rate - log_scale, certain)
-
-    layer = np.zeros(top.shape, _layers.LAYER)
-    deep = log_shape < -_LOG_OVERFLOW
+    large = _where(above_one & ~certain)
+    drawn[large] = -np.log(rng.standard_gamma(np.exp(log_shape[large])))
+    small = _where(~(above_one | deep))
+    drawn[small] = _minus_log_small_gamma(np.exp(log_shape[small]), rng)
+    if certain.any():
+        # Scale and rate cancel before they meet the top, so that they add no rounding to it.
+        drawn[certain] = top[certain] + _part(log_rate - log_scale, certain)
+        log_rate = np.where(certain, 0.0, log_rate)
     if deep.any():
-        log_drop = np.log(exponential[deep[small]]) - log_shape[deep]
+        log_drop = np.log(rng.standard_exponential(deep.sum())) - log_shape[deep]
         layer[deep], drawn[deep] = _layers.canonical(1, log_drop)
+        log_rate = np.where(deep, 0.0, log_rate)
+    drawn += log_rate
     return layer, drawn
+
+
+def _minus_log_small_gamma(shape: Array, rng: np.random.Generator) -> Array:
+    """-log Gamma(a, 1) for a ≤ 1, by rejection; at least 88% of proposals are accepted.
+
+    Propose y = -log(1 - v), with v = exp(-E/a), and accept with probability (v/y)^(1 - a).
+    For a tiny v, y equals v to rounding, so -log y = E/a and there is nothing to reject.
+    """
+    drop = rng.standard_exponential(shape.shape) / shape
+    near = np.flatnonzero(drop < _LOG_ROUNDING)
+    if len(near):
+        proposed = drop[near]
+        drop[near] = minus_log_y = -np.log(-np.log1p(-np.exp(-proposed)))
+        cost = (1 - shape[near]) * (proposed - minus_log_y)
+        again = near[~(rng.standard_exponential(len(near)) >= cost)]
+        drop[again] = _minus_log_small_gamma(shape[again], rng)
+    return drop
 
 
 def dirichlet(x: Tower, rng: np.random.Generator, log_scale: float = 0.0) -> Tower:
