@@ -58,11 +58,14 @@ def linear_axis(
 
 
 def log_axis(title: str, low: float, high: float) -> Axis:
-    """A logarithmic axis, with up to six ticks at powers of ten."""
+    """A logarithmic axis, with ticks at powers of ten, and between them if it is short."""
     first, last = math.log10(low), math.log10(high)
     stride = next(n for n in (1, 2, 5, 10, 20, 50, 100, 200) if (last - first) / n <= 5.5)
     powers = range(math.ceil(first / stride) * stride, math.floor(last) + 1, stride)
     ticks = {f"{10.0**n:g}" if abs(n) < 4 else f"10^{n}": float(n) for n in powers}
+    if last - first < 2.6:
+        threes = (3 * 10.0**n for n in range(math.floor(first), math.ceil(last)))
+        ticks |= {f"{tick:g}": math.log10(tick) for tick in threes if low <= tick <= high}
     return Axis(title, (first, last), lambda x: Tower(x).log() / math.log(10), ticks)
 
 

@@ -94,8 +94,8 @@ def draw(panel: Panel, inches: tuple[float, float] = _INCHES_ALONE) -> Any:
         _draw_mark(main, mark)
     for place, text in panel.y.guides:
         main.axhline(place, color=COLOURS["float64"], linewidth=1, linestyle=":")
-        where = {"transform": main.get_yaxis_transform(), "ha": "right", "va": "bottom"}
-        main.text(0.99, place, text, fontsize=8.5, **where)
+        where = {"transform": main.get_yaxis_transform(), "ha": "right", "va": "top"}
+        main.text(0.99, place - 0.06, text, fontsize=8.5, **where)
     _set_axis(main.xaxis, panel.x)
     _set_axis(main.yaxis, panel.y)
     main.set(xlim=panel.x.span, ylim=panel.y.span, axisbelow=True)

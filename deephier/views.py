@@ -14,7 +14,7 @@ __all__ = ["figure"]
 
 _INK, _GRID = COLOURS["theory"], "rgba(128,128,128,0.22)"
 _GAP = 84  # pixels between stacked panels, for one's axis title and the next one's title
-_MAIN_WIDTH = 0.8  # beside a histogram
+_MAIN_WIDTH = 0.76  # beside a histogram
 
 
 def figure(
@@ -46,15 +46,18 @@ def figure(
         trace["showlegend"] = bool(trace["name"]) and trace["name"] not in names
         names.add(trace["name"])
     has_long_ticks = any(len(label) > 5 for panel in panels for label in panel.y.ticks or ())
+    names.discard("")
+    # On a phone, a legend of more than about 40 characters takes two rows.
+    legend_height = 0 if not names else 26 if sum(len(n) + 8 for n in names) < 42 else 46
     layout.update(
-        height=inner + 80 + 36 * (len(names) > 1),
-        margin={"l": 92 if has_long_ticks else 56, "r": 14, "t": 32, "b": 48},
+        height=inner + 80 + legend_height,
+        margin={"l": 92 if has_long_ticks else 56, "r": 14, "t": 32 + legend_height, "b": 48},
         font={"size": 12, "color": _INK},
         legend={
             **{"orientation": "h", "x": 0, "xref": "container", "y": 1, "yref": "container"},
             **{"yanchor": "top", "itemclick": False, "itemdoubleclick": False},
         },
-        showlegend=len(names) > 1,
+        showlegend=bool(names),
         hovermode="closest",
         dragmode=False,
         meta={"summary": summary},
@@ -78,7 +81,8 @@ def _draw(
         ends = {"xref": f"{x} domain", "x0": 0, "x1": 1, "yref": y, "y0": place, "y1": place}
         layout["shapes"].append({"type": "line", "line": line, **ends})
         label = _label(_plain(text), f"{x} domain", 1, y, place)
-        layout["annotations"].append(label | {"xanchor": "right", "font": {"size": 11}})
+        below_right = {"xanchor": "right", "yanchor": "top", "font": {"size": 11}}
+        layout["annotations"].append(label | below_right)
     traces = [_heatmap(panel.cells, is_first=not index)] if panel.cells else []
     traces += [_trace(mark, panel.x, panel.y) for mark in panel.marks]
     traces = [trace | {"xaxis": x, "yaxis": y} for trace in traces]

@@ -54,7 +54,7 @@ def test_two_levels_against_a_dense_plain_grid(c, observed):
 
 @pytest.mark.parametrize("c", [0.1, 100])
 @pytest.mark.parametrize("levels", [1, 3, 10])
-@pytest.mark.parametrize("observed", [1e30, 1e4, 2, 1e-9, "10^-10^17", "10^-10^10^30"])
+@pytest.mark.parametrize("observed", [1e200, 1e30, 1e4, 2, 1e-9, "10^-10^17", "10^-10^10^30"])
 def test_a_finer_grid_changes_nothing(observed, levels, c, monkeypatch):
     mean = Tower(ancestor_posterior(observed, levels, c).mean())
     monkeypatch.setattr(_quadrature, "_POINTS", 777)

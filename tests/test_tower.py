@@ -141,6 +141,7 @@ def test_sorting_comparison_and_height_agree(values):
     assert np.all(ordered[:-1] <= ordered[1:])
     assert np.all(ordered == Tower(sorted(values)))
     assert np.all(ordered.height()[:-1] >= ordered.height()[1:])
+    assert np.percentile(x, 50) == np.median(x) == ordered[(len(x) - 1) // 2]
     assert x.min() == ordered[0] and x.max() == ordered[-1]
 
 

@@ -160,7 +160,7 @@ def constant() -> Finding:
         float(theory.smoothed_cdf(_tower(5), 30, *p)) for p in ((1, 1), (100, 1), (1, 100))
     ]
     return Finding(
-        "For M = 5 at depth 30 the chance is {:.3f}; it is {:.3f} from a start of 100, and "
+        "For M = 5 at depth 30 the chance is {:.3f}; it is {:.1g} from a start of 100, and "
         "{:.1g} with c = 100.".format(*chances),
         as_printed=min(chances) > 0.9,
         ours=chances[0] > 0.9 and max(chances[1:]) < 0.1,
@@ -179,9 +179,8 @@ def rate() -> Finding:
         int(np.argmax(theory.smoothed_cdf(_tower(m), depths, 1, 1) >= 0.9)) for m in heights
     ]
     return Finding(
-        "With c = 1, nine paths in ten reach heights 5, 10 and 100 by depths {}, {} and {}.".format(
-            *needed
-        ),
+        "With c = 1, nine paths in ten reach heights 5, 10 and 100 by depths "
+        "{}, {} and {}.".format(*needed),
         as_printed=all(0 < k <= 5 * m for k, m in zip(needed, heights, strict=True)),
         ours=np.ptp(np.subtract(needed, heights)) == 0,
     )

@@ -25,7 +25,8 @@ TWO_DRAWS = PitmanYorChain([0.3, 0.7], 2, [0.5, 0.6])
 def forgetting() -> Finding:
     theta = np.asarray(FIGURE_2.sample(10, 10_000, rng=0, keep="last"))[:, 0]
     return Finding(
-        f"With ε = 0.1, {(theta.mean() - 0.1) / 0.9:.1%} of the root's lead is left at depth 10.",
+        f"With ε = 0.1, {(theta.mean() - 0.1) / 0.9:.1%} of the root's lead is left at "
+        "depth 10.",
         drift(FIGURE_2) > AGREES and errors_off(theta, 0.1 + 0.9 * 0.9**10) < AGREES,
     )
 
@@ -121,7 +122,8 @@ def approximation() -> Finding:
     x = draws.pitman_yor([0.1, 0.9], concentration=0.1, discount=0.05, size=50_000, rng=0)
     median = x[:, 0].median()
     return Finding(
-        f"For Figure 3 it gives {value:.2g}, with {theory.pitman_yor_cdf(value, 0.1, 0.1, 0.05):.0%} "
+        f"For Figure 3 it gives {value:.2g}, with "
+        f"{theory.pitman_yor_cdf(value, 0.1, 0.1, 0.05):.0%} "
         f"of the law below it. The simulated median is {median:.1g}.",
         as_printed=abs(value.log() - median.log()) < np.log(10),
         ours=0.5 < value.log() / median.log() < 2,

@@ -46,6 +46,8 @@ def _markup(explorer: Explorer, folder: str, height: int) -> str:
     has_depth = any(control.name == "depth" for control in explorer.controls)
     play = '<button type="button" class="dh-play">Play depth</button>' if has_depth else ""
     sliders = "".join(_slider(control, folder) for control in explorer.controls)
+    # Room for the longest value, so that a slider keeps its length while it is dragged.
+    widest = max((len(text) for c in explorer.controls for text in c.texts), default=0)
     return (
         f'<div class="dh-explorer" role="group" data-name="{explorer.name}" '
         f'aria-label="Interactive figure: {explorer.name.replace("_", " ")}" '
@@ -53,7 +55,7 @@ def _markup(explorer: Explorer, folder: str, height: int) -> str:
         "<noscript><style>.dh-explorer > div { display: none !important; }</style>"
         "<p>This explorer is absent because it needs JavaScript, which is switched off. "
         "The static figures on this page make the same point.</p></noscript>"
-        f'<div class="dh-controls">{sliders}</div>'
+        f'<div class="dh-controls" style="--dh-value-width:{widest}ch">{sliders}</div>'
         f'<div class="dh-buttons">{play}'
         '<button type="button" class="dh-reset">Reset</button></div>'
         f'<div class="dh-stage" style="height:{height}px">'

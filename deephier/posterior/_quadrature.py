@@ -12,7 +12,7 @@ from deephier._checks import Array
 _POINTS = 321
 _PADDING = 14  # cells kept beyond the mass, since a coarse grid can misplace a narrow peak
 _LOG_NEGLIGIBLE = 36.0
-_FINEST = 1e-9  # a grid this narrow in log y has located a point mass
+_FINEST = 1e-7  # a grid this narrow in log y has located a point mass
 _MOST_ROUNDS = 40
 _WIDEST = (-740.0, 600.0)
 

@@ -18,6 +18,7 @@ _ORDER_STATISTICS = {
     np.sort: "sort",
     np.argsort: "argsort",
     np.quantile: "quantile",
+    np.percentile: "_percentile",
     np.median: "median",
     np.min: "min",
     np.amin: "min",
@@ -140,7 +141,7 @@ class Tower:
 
     def log(self) -> Array:
         """The natural logarithm in float64, which is ``-inf`` above layer 0."""
-        return -_layers.minus_log(self._pair)
+        return 0.0 - _layers.minus_log(self._pair)
 
     def height(self) -> Array:
         """The height of the tower: M for ``1/exp^M(1)``, and continuous in between.
@@ -234,6 +235,9 @@ class Tower:
         if not len(ordered):
             raise ValueError("an empty Tower has no quantiles")
         return ordered[np.quantile(np.arange(len(ordered)), shares, method="inverted_cdf")]
+
+    def _percentile(self, q: ArrayLike, axis: int | None = None) -> Tower:
+        return self.quantile(np.divide(q, 100), axis)
 
     def median(self, axis: int | None = None) -> Tower:
         """The middle value, or the lower of the two middle values."""
