@@ -25,6 +25,8 @@ sphinx:
     statements: book/_ext
   config:
     language: en
+    html_show_search_summary: false  # summaries are fetched, which fails from file://
+    html_context: {default_mode: auto}
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_js_files: [scrollers.js]

@@ -14,7 +14,13 @@ from sphinx.application import Sphinx
 from sphinx.transforms import SphinxTransform
 
 STATEMENT = re.compile(r"((?:Lemma|Theorem|Proposition) \d+)")
-UNLINKED = (nodes.title, nodes.reference, addnodes.pending_xref, nodes.literal, nodes.math)
+UNLINKED = (
+    nodes.title,
+    nodes.reference,
+    addnodes.pending_xref,
+    nodes.literal,
+    nodes.math,
+)
 
 
 def anchor(statement: str) -> str:
