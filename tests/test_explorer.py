@@ -34,6 +34,12 @@ def test_live_sliders_redraw_reseed_and_reset():
     assert summary.value == "seed = 0, depth = 2"
 
 
+def test_play_starts_again_from_the_last_depth():
+    (depth,), buttons, *_ = parts(explore(line, depth=Slider([1, 2], default=2)))
+    buttons[""].playing = True
+    assert depth.value == 1
+
+
 def test_a_view_that_raises_shows_its_message_and_recovers():
     (depth,), _, stage, summary = parts(explore(line, depth=[1, 2, 3]))
     depth.value = 3

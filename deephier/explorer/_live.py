@@ -45,6 +45,7 @@ class LiveExplorer:
                 _widgets.Play(value=depth.index, max=last, interval=PLAY_INTERVAL_MS)
             )
             _widgets.link((buttons[0], "value"), (depth, "index"))
+            buttons[0].observe(_rewind_if_at_end, "playing")
         actions = {"Reset": self._reset}
         if self._explorer.is_random:
             actions["New random paths"] = self._reseed
@@ -94,6 +95,11 @@ class LiveExplorer:
                 _update(trace, before, after)
             _update(self._plot.layout, old["layout"], figure["layout"])
         self._shown = figure
+
+
+def _rewind_if_at_end(change: Any) -> None:
+    if change.new and change.owner.value == change.owner.max:
+        change.owner.value = 0
 
 
 def _update(target: Any, before: dict[str, Any], after: dict[str, Any]) -> None:
