@@ -2,6 +2,7 @@ import math
 import pickle
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import Path
 
 import mpmath
 import numpy as np
@@ -175,6 +176,11 @@ def test_behaves_like_the_array_it_came_from():
 def test_height_counts_exponentials():
     x = Tower.from_layers(np.arange(8), 1.0)
     np.testing.assert_allclose(x.height(), np.arange(1, 9))
+
+
+def test_a_pickle_from_the_first_release_still_opens():
+    stored = pickle.loads((Path(__file__).parent / "data" / "tower-0.1.pickle").read_bytes())
+    assert np.all(stored == Tower([0, "1e-400", "10^-10^10^400"]))
 
 
 def test_prints_readably():
