@@ -45,6 +45,8 @@ def test_notebook_runs_on_its_own(page, tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", NOTEBOOKS)
 def test_notebooks_use_plain_markdown(page):
     assert not re.search(r"```\{|:::|\{[\w:]+\}`|^\(.*\)=$", prose(page), re.MULTILINE)
+    # JupyterLab would typeset the quote marks of an equation that spans quoted lines.
+    assert "> $$\n" not in prose(page)
 
 
 @pytest.mark.parametrize("page", INTERACTIVE)
