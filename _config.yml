@@ -21,6 +21,7 @@ sphinx:
     - sphinx.ext.mathjax
     - sphinx-mathjax-offline
   local_extensions:
+    citations: book/_ext
     explorers: book/_ext
     statements: book/_ext
   config:
