@@ -228,3 +228,18 @@ def test_memory():
         for depth in (100, 1000)
     )
     assert deep < 1.2 * shallow
+
+
+@pytest.mark.parametrize("chain", CHAINS)
+def test_a_large_sample_of_one_level_also_stays_within_twice_its_size(chain):
+    stored = 500_000 * chain.sample(1).size * 12
+    assert peak_bytes(lambda: chain.sample(1, 500_000, rng=0)) < 2 * stored
+
+
+def test_blocks_of_paths_join_into_one_sample():
+    chain, size = dh.GammaChain(1, 1), 150_001
+    deep = chain.sample(6, size, rng=17)
+    assert np.all(chain.sample(3, size, rng=17) == deep[:, :4])
+    assert np.all(chain.sample(6, size, rng=17, keep="last") == deep[:, -1])
+    assert len(np.unique(deep[:, 1].top)) == size
+    assert follows(pivot(deep[:, -1], 6, 1, 1), stats.expon.cdf)

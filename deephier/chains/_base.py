@@ -2,8 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections import deque
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -19,6 +19,22 @@ from deephier._checks import (
 )
 from deephier._schedules import Schedule
 from deephier.tower import Tower, _layers
+
+# A step needs many times its input in working memory, so it gets one block of paths at a time.
+_BLOCK_VALUES = 2**17
+
+
+def _blocks(
+    paths: int, values_per_path: int, rng: np.random.Generator
+) -> list[tuple[slice, np.random.Generator]]:
+    """Split the paths. Each block has its own stream, so its draws do not depend on depth."""
+    length = max(1, _BLOCK_VALUES // max(1, values_per_path))
+    if paths <= length:
+        return [(slice(0, paths), rng)]
+    return [
+        (slice(k, min(k + length, paths)), np.random.default_rng(rng.integers(2**63, size=2)))
+        for k in range(0, paths, length)
+    ]
 
 
 class Chain(ABC):
@@ -88,21 +104,24 @@ class Chain(ABC):
         if keep not in ("all", "last"):
             raise ValueError(f"keep must be 'all' or 'last', got {keep!r}")
         paths, state = math.prod(batch), self._visible(self.root()).shape
+        kept = depth + 1 if keep == "all" else 1
         within_limit(
-            paths * math.prod(state) * (depth + 1 if keep == "all" else 1),
+            paths * math.prod(state) * kept,
             "size and depth",
             "Pass keep='last' to keep only the last depth, or draw the paths in batches.",
         )
-        levels = self._levels(depth, paths, generator(rng))
-        if keep == "last":
-            return deque(levels, maxlen=1)[0].reshape(batch + state)._map(np.array)
+        walks = [
+            (block, self._levels(depth, block.stop - block.start, stream))
+            for block, stream in _blocks(paths, self.root().size, generator(rng))
+        ]
         # Paths run along the fastest axis, so each depth is written in one piece.
-        stored = (depth + 1, *state, paths)
+        stored = (kept, *state, paths)
         result = Tower._of((np.empty(stored, _layers.LAYER), np.empty(stored)))
         result = result._map(lambda part: np.moveaxis(part, -1, 0))
-        for k, level in enumerate(levels):
-            result.layer[:, k], result.top[:, k] = level._pair
-        return result.reshape((*batch, depth + 1, *state))
+        for block, levels in walks:
+            for k, level in enumerate(islice(levels, depth + 1 - kept, None)):
+                result.layer[block, k], result.top[block, k] = level._pair
+        return result.reshape((*batch, kept, *state) if keep == "all" else batch + state)
 
     def sample_tree(self, depth: int, branching: int, rng: Seed = None) -> list[Tower]:
         """Draw a whole tree in which every node has `branching` children.
