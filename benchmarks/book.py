@@ -16,11 +16,14 @@ from tests.book import INTERACTIVE
 from tests.browser import tools
 
 # From a key press on a slider to the first animation frame after Plotly has drawn.
+# A redraw of the points alone happens in the same task as its `plotly_transitioning` event.
 START_CLOCK = """slider => {
     const plot = slider.closest('.dh-explorer').querySelector('.js-plotly-plot');
     window.repaint = new Promise(done => slider.addEventListener('keydown', key => {
-        plot.once('plotly_afterplot', () => requestAnimationFrame(
-            () => setTimeout(() => done(performance.now() - key.timeStamp))));
+        for (const drawn of ['plotly_afterplot', 'plotly_transitioning']) {
+            plot.once(drawn, () => requestAnimationFrame(
+                () => setTimeout(() => done(performance.now() - key.timeStamp))));
+        }
     }, {once: true, capture: true}));
 }"""
 

@@ -5,6 +5,7 @@
   const FRAMES = new URL("../_frames/", document.currentScript.src);
   const INK = "#222222"; // figures use it for whatever should follow the page's text colour
   const PATIENCE_MS = 15000;
+  const AT_ONCE = { mode: "immediate", transition: { duration: 0 }, frame: { duration: 0, redraw: false } };
   const requests = new Map();
   const arrived = new Map();
 
@@ -36,6 +37,15 @@
     if (!(wanted >= Math.min(...numbers) && wanted <= Math.max(...numbers))) return null;
     const gaps = numbers.map((number) => Math.abs(number - wanted));
     return gaps.indexOf(Math.min(...gaps));
+  }
+
+  // All of a figure except its points and summary. An empty trace counts, since it leaves the legend.
+  function settingOf(data, { meta, ...layout }) {
+    const traces = data.map(({ x, y, text, customdata, ...style }) => [
+      style,
+      [x, y, text, customdata].map((values) => values?.length > 0),
+    ]);
+    return JSON.stringify([traces, layout]);
   }
 
   class Explorer {
@@ -100,12 +110,12 @@
       this.root.dataset.state = "loading";
       try {
         const text = await load(this.frameName(positions));
+        await this.painting;
         if (turn !== this.turn) return;
         const frame = JSON.parse(text.replaceAll(INK, getComputedStyle(this.root).color));
-        await Plotly.react(this.plot, frame.data, this.themed(frame.layout), {
-          displayModeBar: false,
-          responsive: true,
-        });
+        const painting = this.paint(frame.data, this.themed(frame.layout));
+        this.painting = painting.catch(() => {});
+        await painting;
         if (turn !== this.turn) return;
         this.report("ready", frame.summary, "");
         this.prefetch(positions);
@@ -114,6 +124,19 @@
         this.pause();
         this.report("failed", "", "This frame could not be loaded. Move a slider to try again.");
       }
+    }
+
+    // Most of a full redraw goes on axes and legends, so it is skipped if only the points moved.
+    async paint(data, layout) {
+      const [before, after] = [this.setting, settingOf(data, layout)];
+      this.setting = null;
+      const axesFollowData = Object.values(this.plot.layout ?? {}).some((part) => part?.autorange);
+      if (after === before && !axesFollowData && data.every((trace) => trace.type === "scatter")) {
+        await Plotly.animate(this.plot, { data }, AT_ONCE);
+      } else {
+        await Plotly.react(this.plot, data, layout, { displayModeBar: false, responsive: true });
+      }
+      this.setting = after;
     }
 
     themed(layout) {

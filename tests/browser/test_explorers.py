@@ -15,6 +15,14 @@ PICTURE = (
     "root => [...root.querySelectorAll('.cartesianlayer')].map(layer => layer.innerHTML).join()"
 )
 
+SHAPES = """root => [...root.querySelectorAll('.scatterlayer path, .legend text')]
+    .map(e => [e.getAttribute('d'), e.getAttribute('transform'), e.textContent])
+    .filter(([outline, , words]) => words || (outline && outline !== 'M0,0Z'))"""
+REDRAW = """async root => {
+    const plot = root.querySelector('.dh-plot');
+    await Plotly.newPlot(plot, plot.data, plot.layout, {displayModeBar: false});
+}"""
+
 
 def assert_shows(element, explorer, indices):
     figure, summary = explorer.frame(explorer.arguments(indices))
@@ -51,6 +59,10 @@ def test_every_slider_draws_what_python_computes(visit, served, site, name, from
                 assert slider.get_attribute("aria-valuetext") == control.texts[end]
                 assert element.evaluate(PICTURE) != before
                 assert element.evaluate(AXES) == axes
+                # Moving only the points must leave the picture that a fresh plot gives.
+                shapes = element.evaluate(SHAPES)
+                element.evaluate(REDRAW)
+                assert shapes == element.evaluate(SHAPES)
 
 
 @pytest.mark.parametrize("name", INTERACTIVE)
@@ -137,8 +149,24 @@ def test_touch_moves_a_slider(visit):
     assert values(page)[0] == "1"
 
 
-def test_hover_prints_the_value(visit):
+def test_fast_dragging_ends_on_the_right_frame(visit):
     page = visit(WELCOME)
+    page.get_by_label("depth", exact=True).evaluate(
+        """async slider => {
+            for (let move = 0; move <= 60; move++) {
+                slider.value = 7 * move % 19;
+                slider.dispatchEvent(new Event('input'));
+                await new Promise(resume => setTimeout(resume, move % 4 * 5));
+            }
+        }"""
+    )
+    assert_shows(page.locator(".dh-explorer"), explorers(WELCOME)[0], [7 * 60 % 19, 1, 0])
+
+
+def test_hover_prints_the_value_of_the_current_frame(visit):
+    page = visit(WELCOME)
+    page.get_by_label("concentration", exact=True).press("Home")
+    assert_shows(page.locator(".dh-explorer"), explorers(WELCOME)[0], [19, 0, 0])
     text = page.locator(".dh-plot").evaluate(
         """plot => {
             Plotly.Fx.hover(plot, [{curveNumber: 1, pointNumber: 20}], 'x3y3');
