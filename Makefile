@@ -17,8 +17,9 @@ book: $(READY)
 test: $(READY)
 	$(BIN)/python -m pytest
 
+# Containers often run as root. JupyterLab still listens on loopback only, and asks for a token.
 lab: $(READY)
-	$(BIN)/jupyter lab --notebook-dir book
+	$(BIN)/jupyter lab --notebook-dir book --allow-root
 
 lint: $(READY)
 	$(BIN)/ruff check .
