@@ -28,10 +28,11 @@ def cpu_seconds(*works: Work, repeats: int = 5) -> list[float]:
 
 def peak_bytes(work: Work) -> int:
     tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 def plain_gamma(c: float, depth: int, size: int) -> object:

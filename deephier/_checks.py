@@ -58,6 +58,14 @@ OPEN_SHARE = Interval(0, 1)
 DISCOUNT = Interval(0, 1, includes_low=True)
 
 
+def discount_beside(concentration: Any, discount: Any) -> float:
+    """Check a Pitman-Yor discount, given a concentration that is already checked."""
+    checked = DISCOUNT.check("discount", discount)
+    if not concentration and not checked:
+        raise ValueError("concentration and discount must not both be 0")
+    return checked
+
+
 def whole_number(name: str, value: Any, least: int = 0) -> int:
     """Return `value` as an int, or raise if it is fractional or below `least`."""
     message = f"{name} must be an integer of at least {least}, got {value!r}"

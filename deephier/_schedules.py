@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from deephier._checks import Array, Interval
+from deephier._checks import Array, Interval, whole_number
 
 ScheduleLike: TypeAlias = float | Sequence[float] | Array | Callable[[int], float]
 
@@ -52,5 +52,6 @@ class Schedule:
 
     def first(self, depth: int) -> Array:
         """The values of the first `depth` steps."""
+        depth = whole_number("depth", depth)
         self.require(depth)
         return np.array([self(step) for step in range(depth)], dtype=np.float64)

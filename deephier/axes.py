@@ -37,9 +37,7 @@ class Axis:
     is_linear: bool = False
 
     def text(self, values: Any) -> list[str]:
-        """The values as hover text."""
-        if self.is_linear:
-            return [f"{value:.3g}" for value in np.ravel(np.asarray(values))]
+        """Non-negative values as hover text. On a linear axis Plotly prints its own."""
         x = Tower(values).reshape(-1)
         return [
             rounded_text(*pair, 3)

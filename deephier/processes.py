@@ -12,11 +12,11 @@ import numpy as np
 
 from deephier import draws
 from deephier._checks import (
-    DISCOUNT,
     NON_NEGATIVE,
     POSITIVE,
     Array,
     Seed,
+    discount_beside,
     generator,
     whole_number,
     within_limit,
@@ -58,9 +58,7 @@ def pitman_yor_root(
     ((21,), 1.0)
     """
     concentration = NON_NEGATIVE.check("concentration", concentration)
-    discount = DISCOUNT.check("discount", discount)
-    if not concentration and not discount:
-        raise ValueError("concentration and discount must not both be 0")
+    discount = discount_beside(concentration, discount)
     atoms, rng = whole_number("atoms", atoms, 1), generator(rng)
     within_limit(2 * atoms, "atoms", "Ask for fewer: the rest is lumped exactly.")
     breaks = draws.beta(

@@ -1,6 +1,5 @@
 import dataclasses
 import pickle
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -9,6 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import deephier as dh
+from benchmarks.samplers import peak_bytes
 from deephier import Tower, theory
 from tests.laws import follows, has_mean, same_law
 
@@ -209,15 +209,6 @@ def test_chains_are_frozen_and_keep_their_own_start():
     with pytest.raises(dataclasses.FrozenInstanceError):
         chain.concentration = 2
     assert dataclasses.replace(dh.GammaChain(1, 1), start=2) == dh.GammaChain(2, 1)
-
-
-def peak_bytes(work):
-    tracemalloc.start()
-    try:
-        work()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 def test_memory():

@@ -166,7 +166,8 @@ class Chain(ABC):
                 state = self.step(state, k, rng)
                 yield self._visible(state)
 
-        return walk(self.root()._map(lambda part: np.broadcast_to(part, (paths, *part.shape))))
+        root = self.root()
+        return walk(root._spread((paths, *root.shape)))
 
     def _visible(self, state: Tower) -> Tower:
         """The coordinates of the state that a sample reports."""

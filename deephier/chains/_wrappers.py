@@ -40,7 +40,7 @@ class _Wrapper(Chain):
         """(1 - share)·old + share·new."""
         share = self._share(k)
         if share in (0, 1):
-            return new._map(lambda part: np.broadcast_to(part, old.shape)) if share else old
+            return new._spread(old.shape) if share else old
         mixed = _layers.add(
             _layers.scale(old._pair, math.log1p(-share)),
             _layers.scale(new._pair, math.log(share)),

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from deephier._checks import DISCOUNT, Seed, Size, generator, size_to_shape, within_limit
+from deephier._checks import Seed, Size, discount_beside, generator, size_to_shape, within_limit
 from deephier.draws import _gamma, _pitman_yor
 from deephier.tower import Tower
 from deephier.tower._arguments import as_masses, as_rate, as_single, as_tower
@@ -42,7 +42,7 @@ def gamma(shape: Any, *, rate: Any = 1, size: Size = None, rng: Seed = None) -> 
     shapes, rates = as_tower("shape", shape), as_rate("rate", rate)
     batch = _batch(size, 1, shape=shapes.shape, rate=rates.shape)
     log_rate = np.broadcast_to(rates.log(), batch) if rates.ndim else float(rates.log())
-    return _gamma.gamma(_spread(shapes, batch), generator(rng), log_rate=log_rate)
+    return _gamma.gamma(shapes._spread(batch), generator(rng), log_rate=log_rate)
 
 
 def beta(a: Any, b: Any, *, size: Size = None, rng: Seed = None) -> Tower:
@@ -70,7 +70,7 @@ def beta(a: Any, b: Any, *, size: Size = None, rng: Seed = None) -> Tower:
     batch = _batch(size, 2, a=first.shape, b=second.shape)
     if np.any((first == 0) & (second == 0)):
         raise ValueError("a and b must be at least 0 and not both 0")
-    both: Any = np.stack([_spread(first, batch), _spread(second, batch)], axis=-1)
+    both: Any = np.stack([first._spread(batch), second._spread(batch)], axis=-1)
     return _gamma.dirichlet(both, generator(rng))
 
 
@@ -99,7 +99,7 @@ def dirichlet(alpha: Any, *, size: Size = None, rng: Seed = None) -> Tower:
         raise ValueError("alpha must be a sequence of numbers that are at least 0, not all 0")
     atoms = weights.shape[-1]
     batch = _batch(size, atoms, alpha=weights.shape[:-1])
-    return _gamma.dirichlet(_spread(weights, (*batch, atoms)), generator(rng))
+    return _gamma.dirichlet(weights._spread((*batch, atoms)), generator(rng))
 
 
 def pitman_yor(
@@ -131,17 +131,11 @@ def pitman_yor(
     (True, True)
     """
     masses, strength = as_masses("base", base), as_single("concentration", concentration)
-    discount = DISCOUNT.check("discount", discount)
-    if not strength and not discount:
-        raise ValueError("concentration and discount must not both be 0")
+    discount = discount_beside(strength, discount)
     atoms = masses.shape[-1]
     batch = _batch(size, atoms, base=masses.shape[:-1])
-    masses = _spread(masses, (*batch, atoms))
+    masses = masses._spread((*batch, atoms))
     return _pitman_yor.pitman_yor(masses, strength, discount, generator(rng))
-
-
-def _spread(x: Tower, shape: tuple[int, ...]) -> Tower:
-    return x._map(lambda part: np.broadcast_to(part, shape))
 
 
 def _batch(size: Size, atoms: int, **shapes: tuple[int, ...]) -> tuple[int, ...]:

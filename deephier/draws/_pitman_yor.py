@@ -19,7 +19,7 @@ def pitman_yor(
             return _gamma.dirichlet(base, rng, float(concentration.log()))
         return _one_takes_all(base, concentration, rng)
     masses = base.reshape(-1, base.shape[-1])
-    shapes = concentration._map(lambda part: np.broadcast_to(part, (len(masses), 1)))
+    shapes = concentration._spread((len(masses), 1))
     log_xi = _gamma.gamma(shapes, rng, -np.log(discount)).log()
     with np.errstate(over="ignore"):
         log_tilt = log_xi + masses.log()

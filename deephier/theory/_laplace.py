@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from deephier._checks import OPEN_SHARE, POSITIVE, SHARE, Array, whole_number
+from deephier._checks import OPEN_SHARE, POSITIVE, SHARE, Array
 from deephier._schedules import Schedule, ScheduleLike
 from deephier.tower import Tower, _layers
 from deephier.tower._arguments import as_tower
@@ -113,9 +113,7 @@ def smoothed_quantile(q: float, depth: int, start: float, concentration: Schedul
     994
     """
     level = -math.log(OPEN_SHARE.check("q", q)) / POSITIVE.check("start", start)
-    steps = Schedule("concentration", concentration, POSITIVE).first(
-        whole_number("depth", depth)
-    )
+    steps = Schedule("concentration", concentration, POSITIVE).first(depth)
     layers, tops = [0], [math.log(level)]
     for log_c in np.log(steps):
         layer, log_s = layers[-1], tops[-1]

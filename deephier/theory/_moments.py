@@ -2,13 +2,9 @@
 
 import numpy as np
 
-from deephier._checks import NON_NEGATIVE, POSITIVE, SHARE, Array, Interval, whole_number
+from deephier._checks import NON_NEGATIVE, POSITIVE, SHARE, Array, Interval
 from deephier._schedules import Schedule, ScheduleLike
 from deephier.tower import Tower
-
-
-def _steps(name: str, given: ScheduleLike, allowed: Interval, depth: int) -> Array:
-    return Schedule(name, given, allowed).first(whole_number("depth", depth))
 
 
 def gamma_variance(
@@ -21,8 +17,8 @@ def gamma_variance(
     >>> gamma_variance(3, start=1, concentration=2).tolist()
     [0.0, 0.5, 1.0, 1.5]
     """
-    c = _steps("concentration", concentration, POSITIVE, depth)
-    a = _steps("weight", weight, SHARE, depth)
+    c = Schedule("concentration", concentration, POSITIVE).first(depth)
+    a = Schedule("weight", weight, SHARE).first(depth)
     return NON_NEGATIVE.check("start", start) * np.cumsum(np.append(0, a**2 / c))
 
 
@@ -38,8 +34,8 @@ def unsettled(
     >>> unsettled(2, start=0.5, concentration=1).tolist()
     [0.25, 0.125, 0.0625]
     """
-    c = _steps("concentration", concentration, POSITIVE, depth)
-    a, start = _steps("weight", weight, SHARE, depth), SHARE.check("start", start)
+    c = Schedule("concentration", concentration, POSITIVE).first(depth)
+    a, start = Schedule("weight", weight, SHARE).first(depth), SHARE.check("start", start)
     return start * (1 - start) * np.cumprod(np.append(1, (c + (1 - a**2)) / (c + 1)))
 
 
@@ -52,7 +48,7 @@ def inertia_floor(depth: int, start: float, weight: ScheduleLike) -> Tower:
     '1e-1000'
     """
     with np.errstate(divide="ignore"):
-        logs = np.append(0, np.log1p(-_steps("weight", weight, SHARE, depth)))
+        logs = np.append(0, np.log1p(-Schedule("weight", weight, SHARE).first(depth)))
     return Tower.from_layers(0, -np.cumsum(logs)) * NON_NEGATIVE.check("start", start)
 
 
@@ -65,7 +61,7 @@ def noise_mean(depth: int, start: float, base: float, noise: ScheduleLike) -> Ar
     [1.0, 0.5, 0.25]
     """
     start, base = NON_NEGATIVE.check("start", start), NON_NEGATIVE.check("base", base)
-    memory = np.cumprod(np.append(1, 1 - _steps("noise", noise, SHARE, depth)))
+    memory = np.cumprod(np.append(1, 1 - Schedule("noise", noise, SHARE).first(depth)))
     return base + (start - base) * memory
 
 

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from deephier._checks import DISCOUNT, NON_NEGATIVE, OPEN_SHARE, Array
+from deephier._checks import NON_NEGATIVE, OPEN_SHARE, Array, discount_beside
 from deephier.tower import _layers
 from deephier.tower._arguments import as_share
 
@@ -38,9 +38,7 @@ def pitman_yor_cdf(x: Any, base: float, concentration: float, discount: float) -
     """
     points, p = as_share("x", x), OPEN_SHARE.check("base", base)
     alpha = NON_NEGATIVE.check("concentration", concentration)
-    d = DISCOUNT.check("discount", discount)
-    if not alpha and not d:
-        raise ValueError("concentration and discount must not both be 0")
+    d = discount_beside(alpha, discount)
     if 0 < d < 1e-290 or 0 < alpha + d < 1e-290:
         raise ValueError(
             "discount must be 0 or at least 1e-290, as must its sum with concentration"

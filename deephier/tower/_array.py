@@ -95,6 +95,9 @@ class Tower:
     def _map(self, rearrange: Callable[[Array], Array]) -> Tower:
         return Tower._of((rearrange(self.layer), rearrange(self.top)))
 
+    def _spread(self, shape: tuple[int, ...]) -> Tower:
+        return self._map(lambda part: np.broadcast_to(part, shape))
+
     @classmethod
     def from_layers(cls, layer: ArrayLike, top: ArrayLike) -> Tower:
         """Build ``exp(-exp^layer(top))``.
