@@ -50,6 +50,16 @@ def test_menu_and_search(visit, served, site, from_file):
     ).to_be_visible()
 
 
+def test_text_waits_for_its_maths_but_not_for_ever(visit):
+    page = visit("book/inertia")
+    article = page.locator("article.bd-article")
+    expect(article).to_have_css("animation-name", "none")
+    page.route("**/mathjax/**", lambda route: route.abort())
+    page.reload()
+    expect(article).to_have_css("animation-name", "dh-await-maths")
+    expect(article).to_be_visible(timeout=30_000)
+
+
 def test_statements_are_cross_linked(visit):
     page = visit("book/tower")
     page.get_by_role("link", name="Lemma 1").first.click()
