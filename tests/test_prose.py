@@ -16,6 +16,7 @@ def test_three_kinds_of_decay():
     n = np.arange(1, 1100)
     assert first_lost(Tower.from_layers(n - 1, 1.0)) + 1 == 4
     assert first_lost(Tower.from_layers(1, n * np.log(2))) + 1 == 10
+    assert first_lost(Tower.from_layers(0, n * np.log(2))) + 1 == 1024
 
 
 def test_half_the_children_of_a_thousandth_are_at_the_limit():
@@ -27,6 +28,33 @@ def test_the_wait_grows_in_proportion_to_the_concentration():
     samples = [dh.BetaChain(0.5, c).sample(150, 4000, rng=0) for c in (10, 50)]
     short, long = (first_lost(x.min(axis=-1).median(axis=0)) for x in samples)
     assert long / short == pytest.approx(5, rel=0.2)
+
+
+def test_the_urn_has_settled_after_ten_levels():
+    theta = np.asarray(dh.UrnChain(1, 3).sample(30, 4000, rng=0))[:, :, 0]
+    assert theta[:, 10].std() == pytest.approx(theta[:, 30].std(), rel=0.01)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_trees_stay_mixed_or_freeze_early_as_the_chapter_says(seed):
+    trees = explorers("book/processes")[-1].view.__globals__["trees"]
+    for concentration, discount in ((3, 0.9), (30, 0)):
+        assert trees(concentration, discount, seed)["Plain"][7].min() > 0.01
+    assert np.all(trees(0.3, 0, seed)["Plain"][3].min(axis=-1) < 0.01)
+
+
+def test_clamping_matters_one_level_up_and_hardly_at_six():
+    def inflation(levels):
+        clamped, exact = (dh.ancestor_posterior(v, levels) for v in (2.3e-308, "1e-1000000000"))
+        return clamped.mean() / exact.mean()
+
+    assert inflation(1) > 1e6 and 1 < inflation(6) < 1.1
+
+
+def test_a_discount_of_nine_tenths_lasts_several_times_longer_than_a_half():
+    samples = (dh.PitmanYorChain([0.1, 0.9], 50, d).sample(150, 400, 0) for d in (0.5, 0.9))
+    short, long = (first_lost(x[:, :, 0].median(axis=0)) for x in samples)
+    assert long > 4 * short > 0
 
 
 def test_pitman_yor_crosses_within_30_levels_at_half_but_not_at_nine_tenths():
