@@ -80,8 +80,8 @@ def discount_beside(concentration: Any, discount: Any) -> float:
     return checked
 
 
-def whole_number(name: str, value: Any, least: int = 0) -> int:
-    """Return `value` as an int, or raise if it is fractional or below `least`."""
+def whole_number(name: str, value: Any, least: int = 0, most: float = math.inf) -> int:
+    """Return `value` as an int, or raise if it is fractional or out of range."""
     message = f"{name} must be an integer of at least {least}, got {value!r}"
     if isinstance(value, bool):
         raise TypeError(message)
@@ -91,14 +91,13 @@ def whole_number(name: str, value: Any, least: int = 0) -> int:
         raise TypeError(message) from None
     if number < least:
         raise ValueError(message)
+    if number > most:
+        raise ValueError(f"{name} must be in [{least}, {most:,}], got {number:,}")
     return number
 
 
 def checked_depth(depth: Any, name: str = "depth", least: int = 0) -> int:
-    levels = whole_number(name, depth, least)
-    if levels > MAX_DEPTH:
-        raise ValueError(f"{name} must be in [{least}, {MAX_DEPTH:,}], got {levels:,}")
-    return levels
+    return whole_number(name, depth, least, MAX_DEPTH)
 
 
 def is_sequence(value: Any) -> bool:

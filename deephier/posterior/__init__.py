@@ -1,10 +1,11 @@
-"""The posterior of an ancestor in the gamma chain, given one descendant."""
+"""Posteriors by quadrature: of an ancestor in the gamma chain, and of a tree of rates."""
 
 from typing import Any
 
 import numpy as np
 
 from deephier._checks import Interval, whole_number
+from deephier.posterior._grid import RatePosterior, grid_posterior
 from deephier.posterior._prior import Prior
 from deephier.posterior._quadrature import Message, solve
 from deephier.posterior._results import GammaPosterior, GridPosterior, Posterior
@@ -12,7 +13,7 @@ from deephier.theory.laplace import reciprocal_exponent
 from deephier.tower import Tower
 from deephier.tower.arguments import as_single
 
-__all__ = ["Posterior", "ancestor_posterior"]
+__all__ = ["Posterior", "RatePosterior", "ancestor_posterior", "grid_posterior"]
 
 _MOST_LEVELS = 100
 # A message with a rate above 1e18 is y·exp(-rate·y) to within rounding.
@@ -58,9 +59,7 @@ def ancestor_posterior(
         )
     if value > 1e200:
         raise ValueError(f"observed must be in (0, 1e200], got {value:.3g}")
-    levels = whole_number("levels_up", levels_up, 1)
-    if levels > _MOST_LEVELS:
-        raise ValueError(f"levels_up must be in [1, {_MOST_LEVELS}], got {levels}")
+    levels = whole_number("levels_up", levels_up, 1, _MOST_LEVELS)
     c = Interval(1e-12, 1e12, True, True).check("concentration", concentration)
     belief = Prior(prior)
 

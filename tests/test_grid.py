@@ -1,0 +1,95 @@
+"""The grid posterior against exact arithmetic and quadrature, before it judges the samplers."""
+
+import ast
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import integrate, stats
+
+from book._tools.contents import ROOT
+from deephier.posterior import grid_posterior
+from tests.oracle import Oracle
+
+PATHS = [("a", "x"), ("a", "y"), ("a",), ("b", "x"), ()]
+COUNTS = [[3, 1], [0, 2], [1, 1], [2, 0], [0, 1]]
+
+
+@pytest.mark.parametrize(("weight", "noise"), [(1, 0), (0.7, 0), (1, 0.1), (0.5, 0.2)])
+def test_moments_match_exact_arithmetic(weight, noise):
+    c = [2, 0.5, 3, 1]
+    rows = zip(PATHS, COUNTS, strict=True)
+    observations = [(path, w) for path, row in rows for w in (0, 1) for _ in range(row[w])]
+    steps = [(value, 0, weight, noise) for value in c]
+    oracle = Oracle([0.3, 0.7], steps.__getitem__, [0.5, 0.5], observations, float)
+    grid = grid_posterior(PATHS, COUNTS, start=0.3, concentration=c, weight=weight, noise=noise)
+    for path in [*PATHS, ("b",), ("new",), ("a", "x", "new")]:
+        mean = oracle.moment((path, 0))
+        sd = np.sqrt(oracle.moment((path, 0), (path, 0)) - mean**2)
+        assert (grid.mean(path), grid.sd(path)) == pytest.approx((mean, sd), abs=3e-4)
+
+
+@pytest.mark.parametrize("weight", [1, 0.9])
+def test_huge_groups_match_quadrature(weight):
+    """At 1e10 trials each group's rate is known, so the population's law is one integral."""
+    rates = np.array([0.1, 0.15, 0.2, 0.25])
+
+    def density(p):
+        draws = (rates - (1 - weight) * p) / weight
+        return stats.beta.pdf(draws, 2 * p, 2 * (1 - p)).prod()
+
+    ends = (1 - weight) / 2, (1 + weight) / 2
+    total, first = (integrate.quad(lambda p, k=k: p**k * density(p), *ends)[0] for k in (0, 1))
+    counts = 1e10 * np.c_[rates, 1 - rates]
+    grid = grid_posterior(
+        [(g,) for g in range(4)], counts, start=0.5, concentration=2, weight=weight
+    )
+    assert grid.mean() == pytest.approx(first / total, abs=5e-4)
+    below = integrate.quad(density, ends[0], grid.quantile(0.05))[0]
+    assert below / total == pytest.approx(0.05, abs=1e-3)
+
+
+@settings(max_examples=15)
+@given(st.lists(st.tuples(*[st.integers(0, 10**9)] * 2), min_size=5, max_size=5))
+def test_swapping_the_outcomes_mirrors_the_posterior(counts):
+    counts = np.array(counts) * [[1], [1], [0], [1], [0]]
+    one = grid_posterior(PATHS, counts, start=0.2, concentration=1, cells=100)
+    other = grid_posterior(PATHS, counts[:, ::-1], start=0.8, concentration=1, cells=100)
+    assert one.mean(["a"]) == pytest.approx(1 - other.mean(["a"]), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("message", "changes"),
+    [
+        ("start", {"start": 1}),
+        ("cells", {"cells": 10**6}),
+        ("weight", {"weight": 0}),
+        (r"counts must have the shape \(5, 2\)", {"counts": [1, 2]}),
+        ("counts must be in", {"counts": -np.ones((5, 2))}),
+        ("counts must be in", {"counts": np.full((5, 2), np.nan)}),
+        ("paths", {"paths": "abcde"}),
+        ("too improbable", {"counts": [[0, 1e9]] * 5, "weight": 0.1}),
+    ],
+)
+def test_bad_input_is_named(message, changes):
+    arguments = {
+        "paths": PATHS,
+        "counts": COUNTS,
+        "start": 0.5,
+        "concentration": 1,
+        "cells": 50,
+    }
+    with pytest.raises((TypeError, ValueError), match=message):
+        grid_posterior(**arguments | changes).mean()
+
+
+@pytest.mark.parametrize("package", ["posterior", "theory"])
+def test_the_oracles_never_import_the_samplers(package):
+    imported = set()
+    for path in (ROOT / "deephier" / package).glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                imported |= {f"{getattr(node, 'module', '')}.{x.name}" for x in node.names}
+    parts = {part for name in imported for part in name.split(".")}
+    assert "tower" in parts and not parts & {"draws", "chains", "inference", "processes"}
