@@ -8,7 +8,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11.0 --n
 # Notebook kernels must find this environment's Python first.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: serve book test test-fast lab lint bench numpyro pins
+.PHONY: serve book test test-fast lab lint bench numpyro pymc pins
 
 serve: book
 	@echo "The book is at http://127.0.0.1:$(PORT)/ (Ctrl-C stops it; PORT=8001 picks another port)"
@@ -38,9 +38,13 @@ bench: $(READY)
 numpyro: $(READY)
 	$(INSTALL) -r book/requirements-numpyro.txt
 
+pymc: $(READY)
+	$(INSTALL) -r book/requirements-pymc.txt
+
 pins: $(READY)
 	$(COMPILE) pyproject.toml --all-extras --group book --group test --group lint -o requirements.txt
 	$(COMPILE) --group numpyro --constraints requirements.txt -o book/requirements-numpyro.txt
+	$(COMPILE) --group pymc --constraints requirements.txt -o book/requirements-pymc.txt
 
 $(READY): requirements.txt pyproject.toml
 	@$(PYTHON) book/_tools/check_python.py

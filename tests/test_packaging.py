@@ -67,7 +67,7 @@ def test_the_pins_name_no_host_and_cover_every_direct_dependency():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
     groups = [*project["project"]["optional-dependencies"].values()]
     groups += [project["project"]["dependencies"], *project["dependency-groups"].values()]
-    files = ROOT / "requirements.txt", ROOT / "book" / "requirements-numpyro.txt"
+    files = ROOT / "requirements.txt", *(ROOT / "book").glob("requirements-*.txt")
     lines = [line for path in files for line in path.read_text(encoding="utf-8").splitlines()]
     assert not any("://" in line or line.startswith("-") for line in lines)
     pins = [Requirement(line) for line in lines if not line.startswith("#")]
