@@ -17,7 +17,7 @@ from deephier.chains import (
     UrnChain,
 )
 from deephier.explorer import Slider, explore
-from deephier.inference import contexts, fit
+from deephier.inference import ConvergenceWarning, contexts, fit
 from deephier.posterior import ancestor_posterior
 from deephier.risk import safe_depth, underflow_probability
 from deephier.tower import Tower, UnderflowWarning
@@ -25,6 +25,7 @@ from deephier.tower import Tower, UnderflowWarning
 __all__ = [
     "BetaChain",
     "Chain",
+    "ConvergenceWarning",
     "DirichletChain",
     "GammaChain",
     "Inertia",

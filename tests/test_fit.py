@@ -8,8 +8,7 @@ from scipy import stats
 
 import deephier as dh
 from book._tools.memory import peak_bytes
-from deephier import inference
-from deephier.inference import _seating
+from deephier.inference import _counts, _franchise, _loop
 from tests.laws import follows, has_mean, same_law
 from tests.oracle import Oracle
 
@@ -34,6 +33,12 @@ MODELS = {
         lambda k: (C[k], D[k], A[k], E[k]),
         BASE,
     ),
+    "everything but a discount": (
+        dh.Inertia(dh.NoiseMixing(dh.DirichletChain(START, C), E, BASE), A),
+        lambda k: (C[k], 0, A[k], E[k]),
+        BASE,
+    ),
+    "slight noise": (dh.NoiseMixing(PLAIN, 0.001), lambda k: (2, 0, 1, 0.001), UNIFORM),
 }
 AX, AY, BX = ("a", "x"), ("a", "y"), ("b", "x")
 REFERENCE = [(AX, 1)] * 3 + [(AY, 1), (AY, 2), (AY, 2), (BX, 0), (BX, 2), (BX, 2)]
@@ -107,26 +112,50 @@ def test_means_and_second_moments_match_the_oracle(name):
     assert worst_error(name, random_tree(list(MODELS).index(name))) < TOLERANCE
 
 
-@pytest.mark.parametrize("fault", ["one table", "no sweeps", "no discount"])
-def test_wrong_samplers_fail_the_same_test(fault, monkeypatch):
-    sweep = _seating.sweep
+@pytest.mark.filterwarnings("ignore::deephier.ConvergenceWarning")
+@pytest.mark.parametrize(
+    ("name", "fault"),
+    [
+        ("unscaled", ["concentration", "discount"]),
+        ("unscaled", ["discount"]),
+        ("unscaled", None),
+        ("Dirichlet", ["concentration"]),
+        ("noise", ["noise"]),
+        ("inertia", None),
+    ],
+)
+def test_wrong_samplers_fail_the_same_test(name, fault, monkeypatch):
+    """Each takes some parameters for 0, or never sweeps."""
 
-    def wrong(observed, is_first, model, state, rng):
-        steps = model[0].copy()
-        steps[:, {"one table": slice(2), "no discount": 1}.get(fault, [])] = 1e-9
-        if is_first or fault != "no sweeps":
-            sweep(observed, is_first, (steps, *model[1:]), state, rng)
+    def spoil(make):
+        def altered(*arguments):
+            sampler = make(*arguments)
 
-    monkeypatch.setattr(_seating, "sweep", wrong)
-    assert worst_error("unscaled", random_tree(2)) > TOLERANCE
+            def sweep(state, rng):
+                if fault:
+                    state.steps[fault] = 1e-9
+                    sampler.sweep(state, rng)
+
+            return sampler._replace(sweep=sweep)
+
+        return altered
+
+    monkeypatch.setattr(_counts, "count_sampler", spoil(_counts.count_sampler))
+    monkeypatch.setattr(_franchise, "franchise_sampler", spoil(_franchise.franchise_sampler))
+    monkeypatch.setattr(_loop, "_MOST_DOUBLINGS", 0)
+    assert worst_error(name, random_tree(2)) > TOLERANCE
 
 
-def test_large_counts_match_the_oracle():
-    observations = [((0,), 0)] * 25 + [((1,), 0)] * 6 + [((1,), 1)] * 3
-    exact = oracle_for("unscaled", observations, number=float).moment(((), 0))
-    assert fit_for("unscaled", observations).predict([()])[0, 0] == pytest.approx(
-        exact, abs=TOLERANCE
-    )
+@pytest.mark.parametrize(
+    "name", ["unscaled", "Dirichlet", "inertia", "noise", "everything but a discount"]
+)
+def test_larger_counts_match_the_oracle(name):
+    """These are enough for the move that trades mass, with an atom missing from each child."""
+    observations = [((0,), 0)] * 25 + [((0,), 2)] + [((1,), 0)] * 6 + [((1,), 1)] * 3
+    oracle = oracle_for(name, observations, number=float)
+    exact = [oracle.moment(((), w)) for w in range(2)]
+    found = fit_for(name, observations).predict([()])[0, :2]
+    assert found == pytest.approx(exact, abs=TOLERANCE)
 
 
 @pytest.mark.parametrize("name", ["Dirichlet", "Pitman-Yor", "inertia", "everything"])
@@ -169,7 +198,7 @@ def test_the_predictive_stays_finite_below_float64():
     expected = np.log(0.1) + 400 * np.log(0.01 / 1.01)
     assert fitted.log_predictive(path, [0]) == pytest.approx(expected) and expected < -745
     both = dh.fit(dh.DirichletChain(START, 0.01), path * 2, [2, 0], samples=2, rng=0)
-    assert both.trace.tolist() == [800] * 12
+    assert both.trace.tolist() == [800] * (both.warmup + 2)
 
 
 def test_a_start_below_float64_can_be_observed():
@@ -195,24 +224,8 @@ def test_a_seed_fixes_the_fit_and_the_result_describes_itself():
     first, second, other = (fit_for("noise", REFERENCE, samples=50, rng=s) for s in (1, 1, 2))
     assert first.trace.tolist() == second.trace.tolist() != other.trace.tolist()
     assert np.array_equal(first.predict([AX]), pickle.loads(pickle.dumps(second)).predict([AX]))
-    assert "9 observations of 3 atoms, on 6 nodes" in repr(first) and len(first.trace) == 100
+    assert "9 observations of 3 atoms, on 6 nodes" in repr(first) and first.samples == 50
     assert first.sample([AX, AY]).shape == (2, 3) and first.sample([], 4).shape == (4, 0, 3)
     assert first.predict([]).shape == (0, 3) and first.log_predictive([], []).shape == (0,)
     same_node = first.sample([AX, AX], rng=0)
     assert np.array_equal(same_node[0], same_node[1])
-
-
-def test_a_long_fit_shows_progress_and_can_be_interrupted(monkeypatch, capsys):
-    monkeypatch.setattr(inference, "_QUIET_SECONDS", 0)
-    monkeypatch.setattr(inference, "_VISITS_AT_ONCE", 6)
-    calls = []
-
-    def interrupted(observed, *_):
-        calls.append(len(observed))
-        if len(calls) == 3:
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(_seating, "sweep", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        fit_for("Dirichlet", REFERENCE)
-    assert calls == [2, 2, 2] and "Seating" in capsys.readouterr().err

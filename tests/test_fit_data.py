@@ -93,8 +93,17 @@ def with_gap(gap):
         ("atoms must be a sequence", {"atoms": {"a", "b", "c"}}),
         ("samples", {"samples": 0}),
         ("samples", {"samples": 10**9}),
-        ("limit is 100,000,000", {"counts": [10**400, 1, 1, 1]}),
-        ("limit is 100,000,000", {"counts": [4e7, 1, 1, 1]}),
+        ("chains", {"chains": 0}),
+        ("chains", {"chains": 10**6}),
+        (r"counts must add up to less than 2\^53", {"counts": [10**400, 1, 1, 1]}),
+        (
+            "limit is 100,000,000. A discount of 0 has no such limit",
+            {"chain": dh.PitmanYorChain([0.2, 0.8, 0], 1, 0.5), "counts": [4e7, 1, 1, 1]},
+        ),
+        (
+            "steps a sweep, and the limit is 200,000,000",
+            {"chain": dh.DirichletChain([0.2, 0.8, 0], 1e18), "counts": [2e15] * 4},
+        ),
         ("row 0 of paths.*weight has 2 values", {"chain": dh.Inertia(CHAIN, [0.5, 0.5])}),
     ],
 )

@@ -1,12 +1,17 @@
 """Fits that were saved by any release open, and predict what they predicted then."""
 
+import copy
+import io
 import json
+import math
 import pickle
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+
+import deephier as dh
 
 DATA = Path(__file__).with_name("data")
 # Release 0.2.0 (a9d903d) wrote both files. Never write them again.
@@ -34,3 +39,51 @@ def test_a_released_fit_opens_whole_and_can_be_saved_again(name):
 def test_a_released_fit_keeps_its_columns():
     with pytest.raises(ValueError, match="columns in the order"):
         released("DataFrame").predict(pd.DataFrame({"shop": [1], "region": ["north"]}))
+
+
+def test_a_released_fit_says_that_it_was_never_tested():
+    fitted = released("inertia")
+    assert fitted.diagnostics is None and "fit again" in repr(fitted)
+
+
+def fit_with(concentration, **options):
+    chain = dh.Inertia(dh.PitmanYorChain([0.3, 0.7], concentration, 0.5), [0.9] * 9)
+    table = pd.DataFrame({"region": ["n", "n", "s"], "shop": [1, 2, 1]})
+    return dh.fit(chain, table, "yny", atoms="yn", samples=20, rng=0, **options)
+
+
+def test_a_fit_is_saved_as_a_version_and_plain_values():
+    fitted, named = fit_with(lambda k: 2 + k), []
+
+    class Recorder(pickle.Unpickler):
+        def find_class(self, module, name):
+            named.append(f"{module}.{name}")
+            return super().find_class(module, name)
+
+    opened = Recorder(io.BytesIO(pickle.dumps(fitted))).load()
+    assert [name for name in named if "numpy" not in name] == ["deephier.inference.Fitted"]
+    assert fitted.__getstate__()["version"] == 2 and repr(opened) == repr(fitted)
+    assert np.array_equal(opened.predict([("n", 1), ()]), fitted.predict([("n", 1), ()]))
+
+
+def test_a_later_format_is_refused_by_name():
+    fitted = fit_with(2)
+    with pytest.raises(ValueError, match=r"format 3.*Upgrade"):
+        fitted.__setstate__(fitted.__getstate__() | {"version": 3})
+
+
+DEEPER = [("n", 1, "deeper", "still")]
+
+
+@pytest.mark.parametrize("concentration", [2, [1, 2, 3, 4, 5], math.exp])
+def test_constants_sequences_and_named_functions_are_kept_whole(concentration):
+    fitted = fit_with(concentration)
+    opened = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(fitted))))
+    assert np.array_equal(opened.sample(DEEPER, rng=0), fitted.sample(DEEPER, rng=0))
+
+
+def test_a_lambda_is_saved_as_the_values_that_were_used():
+    fitted = fit_with(lambda k: 2 + k)
+    assert copy.deepcopy(fitted).predict(DEEPER).shape == (1, 2)
+    with pytest.raises(ValueError, match=r"concentration was a function.*only the 3 values"):
+        pickle.loads(pickle.dumps(fitted)).predict(DEEPER)

@@ -11,6 +11,7 @@ import numpy as np
 from deephier._checks import Array, checked_depth
 
 _PATHS = "a 2-D array, a DataFrame, a list of tuples or the result of contexts()"
+_MOST_COUNTED = 2**53
 
 
 @dataclass(frozen=True)
@@ -140,6 +141,11 @@ def read_counts(counts: Any, rows: int) -> Array:
         raise ValueError(
             f"counts must be whole numbers of at least 0, but row {row} is "
             f"{labels[codes[row]]!r}"
+        )
+    if found.sum() >= _MOST_COUNTED:
+        raise ValueError(
+            f"counts must add up to less than 2^53 = {_MOST_COUNTED:.2g}, past which float64 "
+            "cannot count"
         )
     return found
 

@@ -1,60 +1,69 @@
-"""A chain, read as the four numbers per step that the franchise needs."""
+"""A chain, read as the four numbers per step that the samplers need."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from deephier._checks import POSITIVE, SHARE, Array
-from deephier._schedules import Schedule
+from deephier._checks import SHARE, Array
+from deephier._schedules import Schedule, ScheduleError, ScheduleLike
 from deephier.chains import Chain, DirichletChain, Inertia, NoiseMixing, PitmanYorChain
 from deephier.tower import Tower
 
-# The sampler weighs the noise against the parent in float64.
+STEP = np.dtype([(name, float) for name in ("concentration", "discount", "weight", "noise")])
+# The samplers weigh the noise against the parent in float64.
 _LEAST_NOISE = 1e-250
 
 
 @dataclass(frozen=True)
 class Steps:
-    """Each step's concentration, discount, inertia weight and noise."""
+    """Each step's parameters. A rescaled concentration may be below float64's range."""
 
     concentration: Tower
     discount: Array
     weight: Array
     noise: Array
 
-    def as_table(self) -> Array:
-        return np.c_[np.asarray(self.concentration), self.discount, self.weight, self.noise]
+    def as_records(self) -> Array:
+        records = np.empty(len(self.noise), STEP)
+        for name, values in vars(self).items():
+            records[name] = np.asarray(values)
+        return records
 
 
+@dataclass(frozen=True, eq=False)
 class Model:
-    def __init__(self, chain: Any) -> None:
-        self._inertia, inner = _peel(chain, Inertia)
-        self._noise, self._core = _peel(inner, NoiseMixing)
-        if not (_is(self._core, DirichletChain) or _is(self._core, PitmanYorChain)):
-            raise TypeError(
-                "chain must be a DirichletChain or a PitmanYorChain: alone, inside Inertia, "
-                f"inside NoiseMixing, or as Inertia(NoiseMixing(...)). Got {chain!r}"
-            )
-        self.start: Tower = chain.root()
-        if self.start.ndim != 1:
-            raise ValueError(f"chain must start from one row of masses, got {self.start.shape}")
-        self.base: Tower = self._noise.base_masses() if self._noise else self.start
+    """Every chain that can be fitted is Inertia(NoiseMixing(PitmanYorChain(...)))."""
+
+    start: Tower
+    base: Tower
+    schedules: dict[str, ScheduleLike]  # one for each field of Steps
+    rescale: bool
 
     def steps(self, depth: int) -> Steps:
-        if isinstance(self._core, PitmanYorChain):
-            concentration, discount = self._core.parameters(depth)
-        else:
-            given = Schedule("concentration", self._core.concentration, POSITIVE)
-            concentration, discount = Tower(given.first(depth)), np.zeros(depth)
-        weight = Schedule("weight", self._inertia.weight if self._inertia else 1, SHARE)
-        noise = Schedule("noise", self._noise.noise if self._noise else 0, SHARE).first(depth)
+        concentration, discount = (self.schedules[k] for k in ("concentration", "discount"))
+        core = PitmanYorChain([1], concentration, discount, self.rescale).parameters(depth)
+        weight, noise = (
+            Schedule(name, self.schedules[name], SHARE).first(depth)
+            for name in ("weight", "noise")
+        )
         if (
             noise.any()
             and self.base[self.base > 0].min() * noise[noise > 0].min() < _LEAST_NOISE
         ):
             raise ValueError(f"noise times each base mass must be 0 or at least {_LEAST_NOISE}")
-        return Steps(concentration, discount, weight.first(depth), noise)
+        return Steps(*core, weight, noise)
+
+    def steps_for(self, lengths: Array) -> Steps:
+        """The steps down to paths of these lengths."""
+        try:
+            return self.steps(int(lengths.max(initial=0)) + 1)
+        except ScheduleError as error:
+            row = int(np.argmax(lengths >= error.steps)) if len(lengths) else 0
+            raise ValueError(
+                f"chain cannot reach row {row} of paths, as a path of k labels is at depth "
+                f"k + 1: {error}"
+            ) from None
 
     def is_possible(self, steps: Steps, depths: Array, outcomes: Array) -> Array:
         """Whether the prior gives each outcome any mass at its depth."""
@@ -65,6 +74,28 @@ class Model:
             from_base.append((from_base[-1] and remembers) or (weight > 0 and noise > 0))
         started, mixed = np.array(from_start)[depths], np.array(from_base)[depths]
         return (started & (self.start > 0)[outcomes]) | (mixed & (self.base > 0)[outcomes])
+
+
+def read_chain(chain: Any) -> Model:
+    inertia, inner = _peel(chain, Inertia)
+    mixing, core = _peel(inner, NoiseMixing)
+    has_discount = _is(core, PitmanYorChain)
+    if not (has_discount or _is(core, DirichletChain)):
+        raise TypeError(
+            "chain must be a DirichletChain or a PitmanYorChain: alone, inside Inertia, "
+            f"inside NoiseMixing, or as Inertia(NoiseMixing(...)). Got {chain!r}"
+        )
+    start = chain.root()
+    if start.ndim != 1:
+        raise ValueError(f"chain must start from one row of masses, got {start.shape}")
+    schedules = {
+        "concentration": core.concentration,
+        "discount": core.discount if has_discount else 0.0,
+        "weight": inertia.weight if inertia else 1.0,
+        "noise": mixing.noise if mixing else 0.0,
+    }
+    base = mixing.base_masses() if mixing else start
+    return Model(start, base, schedules, has_discount and bool(core.rescale))
 
 
 def _is(chain: Any, kind: type[Chain]) -> bool:

@@ -2,33 +2,36 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from deephier._checks import Array
 from deephier.inference._data import Paths
 
+_LAST_KEY = np.iinfo(np.int64).max
+
 
 @dataclass(frozen=True)
 class Level:
-    """The rows whose paths reach one level, and for each of them its node there.
-
-    `distinct` numbers the nodes that these rows visit, seen in the data or not, and `above`
-    gives each such node's parent in that numbering. `nodes` is -1 for a node never seen.
-    """
+    """The rows whose paths reach one level, and the distinct nodes that they visit there."""
 
     rows: Array
-    nodes: Array
-    distinct: Array
-    above: Array
+    visits: Array  # each row's place among the nodes
+    nodes: Array  # their numbers in the tree, or -1 for a node never seen
+    above: Array  # each node's parent's place in the level above
+    pairs: Array  # all the pairs of these nodes, node by node
+    bounds: Array  # where each node's pairs begin among those, and where the last one's end
 
     @property
-    def distinct_nodes(self) -> Array:
-        nodes = np.empty(len(self.above), np.int64)
-        nodes[self.distinct] = self.nodes
-        return nodes
+    def owners(self) -> Array:
+        """For each pair, its node's place."""
+        return np.repeat(np.arange(len(self.nodes)), np.diff(self.bounds))
 
 
+@dataclass(frozen=True, eq=False)
 class Tree:
     """Nodes are numbered level by level, so that a node's number follows its parent's.
 
@@ -37,64 +40,135 @@ class Tree:
     population, and a last key that nothing matches spares the searches an edge case.
     """
 
-    def __init__(self, paths: Paths, outcomes: Array, rows: Array, atoms: int) -> None:
-        self.atoms, self._places = atoms, {label: i for i, label in enumerate(paths.labels)}
-        node_keys, pair_keys, parents = [np.array([-1])], [], []
-        self.pair_of_row = np.full(len(outcomes), -1)
-        nodes, node_count, pair_count = np.zeros(len(rows), np.int64), 1, 0
-        for k in range(paths.lengths[rows].max(initial=0) + 1):
-            if k:
-                deeper = paths.lengths[rows] >= k
-                rows, nodes = rows[deeper], nodes[deeper]
-                keys = nodes * len(self._places) + paths.column(k - 1, rows)
-                # Rows stay sorted by node, so each level's sort has little left to do.
-                order = np.argsort(keys, kind="stable")
-                rows, keys = rows[order], keys[order]
-                is_new = np.append(True, keys[1:] != keys[:-1])
-                nodes = node_count - 1 + np.cumsum(is_new)
-                node_keys.append(keys[is_new])
-                node_count += len(node_keys[-1])
-            keys, first, pairs = np.unique(
-                nodes * atoms + outcomes[rows], return_index=True, return_inverse=True
-            )
-            pair_keys.append(keys)
-            parents.append(self.pair_of_row[rows[first]].astype(np.int32))
-            self.pair_of_row[rows] = pair_count + pairs
-            pair_count += len(keys)
-        end = [np.array([np.iinfo(np.int64).max])]
-        self._node_keys, self.pair_keys = (
-            np.concatenate(k + end) for k in (node_keys, pair_keys)
-        )
-        self.parents, self.node_count = np.concatenate(parents), node_count
-        self.level_starts = np.cumsum([0, *map(len, pair_keys)])
+    atoms: int
+    labels: list[Any]
+    node_keys: Array
+    pair_keys: Array
+    own: Array  # the observations at each pair itself; empty in a fit saved by release 0.2
+
+    @property
+    def node_count(self) -> int:
+        return len(self.node_keys) - 1
+
+    @property
+    def pair_count(self) -> int:
+        return len(self.pair_keys) - 1
+
+    @property
+    def depth(self) -> int:
+        return len(self.first_nodes) - 1
+
+    @property
+    def outcomes(self) -> Array:
+        return self.pair_keys[:-1] % self.atoms
+
+    @property
+    def node_parents(self) -> Array:
+        return self.node_keys[:-1] // max(len(self.labels), 1)
+
+    @cached_property
+    def pair_nodes(self) -> Array:
+        return self.pair_keys[:-1] // self.atoms
+
+    @cached_property
+    def first_pairs(self) -> Array:
+        """Where each node's pairs begin, and where the last one's end."""
+        return np.searchsorted(self.pair_keys, np.arange(self.node_count + 1) * self.atoms)
+
+    @cached_property
+    def first_nodes(self) -> Array:
+        """Where each level's nodes begin, and where the last one's end."""
+        firsts, parents = [0, 1], self.node_parents
+        while firsts[-1] < self.node_count:
+            firsts.append(int(np.searchsorted(parents, firsts[-1])))
+        return np.array(firsts)
+
+    @property
+    def levels(self) -> list[slice]:
+        """Each level's pairs."""
+        return [slice(*ends) for ends in pairwise(self.first_pairs[self.first_nodes].tolist())]
+
+    @cached_property
+    def parents(self) -> Array:
+        """For each pair, the same outcome at its node's parent. The population's have -1."""
+        keys = self.node_parents[self.pair_nodes] * self.atoms + self.outcomes
+        return _find(self.pair_keys, keys)
+
+    @cached_property
+    def totals(self) -> Array:
+        """The observations at or below each pair."""
+        totals = self.own.astype(np.int64)
+        for level in self.levels[:0:-1]:
+            np.add.at(totals, self.parents[level], totals[level].copy())
+        return totals
+
+    @cached_property
+    def node_totals(self) -> Array:
+        return np.bincount(self.pair_nodes, self.totals, self.node_count)
+
+    @cached_property
+    def by_count(self) -> Array:
+        """The pairs node by node, each node's from the busiest down."""
+        return np.lexsort((-self.totals, self.pair_nodes))
+
+    @cached_property
+    def _places(self) -> dict[Any, int]:
+        return {label: place for place, label in enumerate(self.labels)}
 
     def descend(self, paths: Paths) -> Iterator[Level]:
         """Follow other paths down the tree, and on beyond it."""
         places = np.array([self._places.get(label, -1) for label in paths.labels], np.int64)
-        rows = np.arange(len(paths.lengths))
-        nodes = distinct = np.zeros(len(rows), np.int64)
-        yield Level(rows, nodes, distinct, np.zeros(1, np.int64))
+        rows, nodes = np.arange(len(paths.lengths)), np.zeros(1, np.int64)
+        visits = np.zeros(len(rows), np.int64)
+        yield self._level(rows, visits, nodes, nodes)
         for k in range(paths.lengths.max(initial=0)):
             deeper = paths.lengths[rows] > k
-            rows, nodes, distinct = rows[deeper], nodes[deeper], distinct[deeper]
-            codes = paths.column(k, rows)
-            found = _find(self._node_keys, nodes * len(self._places) + places[codes])
-            nodes = np.where((nodes >= 0) & (places[codes] >= 0), found, -1)
-            keys, distinct = np.unique(distinct * len(places) + codes, return_inverse=True)
-            yield Level(rows, nodes, distinct, keys // len(places))
+            rows, visits = rows[deeper], visits[deeper]
+            steps = visits * len(places) + paths.column(k, rows)
+            keys, visits = np.unique(steps, return_inverse=True)
+            above, codes = np.divmod(keys, len(places))
+            found = _find(self.node_keys, nodes[above] * len(self.labels) + places[codes])
+            nodes = np.where((nodes[above] >= 0) & (places[codes] >= 0), found, -1)
+            yield self._level(rows, visits, nodes, above)
 
-    def pairs(self, nodes: Array, outcomes: Array) -> Array:
-        """-1 where the pair never occurred."""
-        return _find(self.pair_keys, nodes * self.atoms + outcomes)
+    def _level(self, rows: Array, visits: Array, nodes: Array, above: Array) -> Level:
+        first, end = np.searchsorted(self.pair_keys, np.stack([nodes, nodes + 1]) * self.atoms)
+        bounds = np.append(0, np.cumsum(end - first))
+        pairs = np.arange(bounds[-1]) + np.repeat(first - bounds[:-1], end - first)
+        return Level(rows, visits, nodes, above, pairs, bounds)
 
-    def all_pairs(self, nodes: Array) -> tuple[Array, Array, Array]:
-        """Every pair of these nodes: its place in `nodes`, its outcome and its number."""
-        first, end = (
-            np.searchsorted(self.pair_keys, n * self.atoms) for n in (nodes, nodes + 1)
-        )
-        owners = np.repeat(np.arange(len(nodes)), end - first)
-        pairs = np.arange(len(owners)) + (end - np.cumsum(end - first))[owners]
-        return owners, self.pair_keys[pairs] % self.atoms, pairs
+    def find_pairs(self, level: Level, outcomes: Array) -> Array:
+        """The place among `level.pairs` of each row's outcome, or -1 if it never occurred."""
+        keys = level.owners * self.atoms + self.pair_keys[level.pairs] % self.atoms
+        return _find(np.append(keys, _LAST_KEY), level.visits * self.atoms + outcomes)
+
+
+def grow_tree(paths: Paths, outcomes: Array, counts: Array, atoms: int) -> Tree:
+    node_keys, pair_keys, own = [np.array([-1])], [], []
+    rows = np.flatnonzero(counts)
+    nodes, node_count = np.zeros(len(rows), np.int64), 1
+    for k in range(paths.lengths[rows].max(initial=0) + 1):
+        if k:
+            deeper = paths.lengths[rows] >= k
+            rows, nodes = rows[deeper], nodes[deeper]
+            keys = nodes * len(paths.labels) + paths.column(k - 1, rows)
+            # Rows stay sorted by node, so each level's sort has little left to do.
+            order = np.argsort(keys, kind="stable")
+            rows, keys = rows[order], keys[order]
+            is_new = np.append(True, keys[1:] != keys[:-1])
+            nodes = node_count - 1 + np.cumsum(is_new)
+            node_keys.append(keys[is_new])
+            node_count += len(node_keys[-1])
+        keys, pairs = np.unique(nodes * atoms + outcomes[rows], return_inverse=True)
+        pair_keys.append(keys)
+        own.append(np.bincount(pairs, counts[rows] * (paths.lengths[rows] == k)))
+    ended = (np.concatenate([*keys, [_LAST_KEY]]) for keys in (node_keys, pair_keys))
+    return Tree(atoms, paths.labels, next(ended), next(ended), compact(np.concatenate(own)))
+
+
+def compact(counts: Array) -> Array:
+    """A copy of whole numbers, in the smallest type that holds them."""
+    return counts.astype(np.min_scalar_type(int(counts.max(initial=0))))
 
 
 def _find(keys: Array, wanted: Array) -> Array:

@@ -1,0 +1,194 @@
+"""The sampler for a positive discount: the Chinese restaurant franchise, a customer at a time.
+
+A *pair* is a node and an outcome. Someone who arrives at a pair joins a table, opens one, or
+walks past. Those who walk past arrive at the parent's pair, and so does a new table's
+messenger, unless that table takes its dish from the noise. All who arrive at a pair are
+exchangeable, so nobody's identity is kept.
+"""
+
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from deephier._checks import Array
+from deephier.inference._compile import compiled, inlined, record_of
+from deephier.inference._model import Model, Steps
+from deephier.inference._sampler import Sampler, Seating
+from deephier.inference._tree import Tree
+
+MAX_VISITS = 100_000_000
+# Moves from far below seldom reach a pair. With this many arrivals, each gets its own move.
+_CROWD = 4
+# Deep pairs cost most and settle first, so one with a longer route sits out some sweeps.
+_SHORT_ROUTE, _LEAST_CHANCE = 5, 1 / 3
+
+_LINKS = record_of("parent node outcome first own")
+_PAIR, _NODE = record_of("seated tables walked noisy free"), record_of("seated tables")
+# A pair has a slot for each observation at or below it, from `first` on. Slot i holds the table
+# of its i-th seated customer, and the size of its i-th table. Unused tables form a list that
+# begins at `free`, and each holds minus the next one's number.
+_SLOT = record_of("table size")
+_TERMS = record_of(floats="parent join noise walk total")
+
+
+class State(NamedTuple):
+    pairs: Array
+    nodes: Array
+    slots: Array
+    steps: Array
+
+
+def franchise_sampler(tree: Tree, model: Model, steps: Steps) -> Sampler:
+    if (visits := tree.totals.sum(dtype=float)) > MAX_VISITS:
+        raise ValueError(
+            f"paths and counts give observations × depth = {visits:,.0f}, and with a positive "
+            f"discount the limit is {MAX_VISITS:,}. A discount of 0 has no such limit, so use "
+            "a DirichletChain, or fit a sample of the rows."
+        )
+    links = np.empty(tree.pair_count, _LINKS)
+    links["parent"], links["node"], links["outcome"] = (
+        tree.parents,
+        tree.pair_nodes,
+        tree.outcomes,
+    )
+    links["first"] = np.cumsum(tree.totals) - tree.totals
+    layout = links, np.asarray(model.start), np.asarray(model.base)
+    # Someone who is alone in a node has no choice there, so a sweep may start above it.
+    lowest = np.arange(tree.pair_count)
+    if np.all(steps.weight == 1) and not steps.noise.any():
+        for level in tree.levels[1:]:
+            is_alone = tree.node_totals[tree.pair_nodes[level]] == 1
+            lowest[level][is_alone] = lowest[tree.parents[level][is_alone]]
+    links["own"] = np.bincount(lowest, tree.own, tree.pair_count)
+    moved = np.flatnonzero((links["own"] > 0) | (tree.totals >= _CROWD)).astype(np.int32)
+    # Depth first, so that neighbours in time are neighbours in memory.
+    moved = moved[np.argsort(_places_depth_first(tree)[tree.pair_nodes[moved]], kind="stable")]
+    depths = np.searchsorted(tree.first_nodes, tree.pair_nodes[moved], side="right")
+    chances = np.clip(_SHORT_ROUTE / depths, _LEAST_CHANCE, 1)
+
+    def init(masses: Array, rng: np.random.Generator) -> State:
+        pairs, nodes = np.zeros(tree.pair_count, _PAIR), np.zeros(tree.node_count, _NODE)
+        slots = np.zeros(int(visits), _SLOT)
+        slots["size"] = np.repeat(links["first"], tree.totals) - np.arange(1, len(slots) + 1)
+        state = State(pairs, nodes, slots, steps.as_records()[: tree.depth])
+        observed = np.repeat(np.arange(tree.pair_count, dtype=np.int32), tree.own.astype(int))
+        _sweep(layout, state, rng.permutation(observed), masses, rng)
+        return state
+
+    def sweep(state: State, rng: np.random.Generator) -> None:
+        _sweep(layout, state, moved[rng.random(len(moved)) < chances], np.empty(0), rng)
+
+    def record(state: State) -> Seating:
+        pairs, nodes, _, records = state
+        return Seating(pairs["seated"], pairs["tables"], nodes["tables"], records)
+
+    return Sampler(init, sweep, record, lambda _: visits)
+
+
+def _places_depth_first(tree: Tree) -> Array:
+    """For each node, about how many observations a depth-first walk passes before it."""
+    places, parents = np.zeros(tree.node_count), tree.node_parents
+    before = np.cumsum(tree.node_totals) - tree.node_totals
+    for first, end in pairwise(tree.first_nodes[1:]):
+        eldest = np.searchsorted(parents, parents[first:end])
+        places[first:end] = places[parents[first:end]] + before[first:end] - before[eldest]
+    return places
+
+
+@inlined
+def _resize(pair: Any, node: Any, slot: Any, table: int, change: int) -> None:
+    """Seat a customer, or remove one. The free table opens, and an empty one closes."""
+    if table == pair.free:
+        pair.free, slot.size = -slot.size, 0
+    opened = (slot.size + change > 0) - (slot.size > 0)
+    pair.seated, node.seated, slot.size = (
+        pair.seated + change,
+        node.seated + change,
+        slot.size + change,
+    )
+    pair.tables, node.tables = pair.tables + opened, node.tables + opened
+    if not slot.size:
+        slot.size, pair.free = -pair.free, table
+
+
+@inlined
+def _weigh(term: Any, pair: Any, node: Any, step: Any, p: float, base: float) -> float:
+    """Fill in a newcomer's four choices as running totals, and return the node's prediction."""
+    c, d, a, noise = step.concentration, step.discount, step.weight, step.noise
+    each = a / (c + node.seated) if node.seated else 0.0
+    fresh = each * (c + d * node.tables) if node.seated else a
+    term.parent, term.join = p, each * (pair.seated - d * pair.tables)
+    term.noise = term.join + fresh * noise * base
+    # If both those terms are 0 then p cancels, so it may underflow without harm.
+    unit = p if term.noise > 0 else 1.0
+    term.walk = term.noise + (1 - a) * unit
+    term.total = term.walk + fresh * (1 - noise) * unit
+    return term.noise + (1 - a + fresh * (1 - noise)) * p
+
+
+@compiled
+def _sweep(layout: Any, state: State, order: Array, masses: Array, rng: Any) -> None:
+    """Seat the arrivals at these pairs again. Or, given `masses`, seat one newcomer at each.
+
+    Those stand in for the parents' predictions, which is what makes the runs' starts differ.
+    """
+    (links, start, base), (pairs, nodes, slots, steps) = layout, state
+    route, terms = np.empty(len(steps), np.int32), np.empty(len(steps), _TERMS)
+    is_first = len(masses) > 0
+    for index in order:
+        arrivals, outcome = pairs[index].seated + pairs[index].walked, links[index].outcome
+        moves, depth = (
+            1 if is_first else arrivals if arrivals >= _CROWD else links[index].own,
+            0,
+        )
+        while moves and index >= 0:
+            route[depth], index, depth = index, links[index].parent, depth + 1
+        # The route runs upwards. The terms above `changed` are up to date.
+        changed, terms[depth - 1].parent = depth - 1, start[outcome]
+        for move in range(moves):
+            # Out: remove a random arrival, and whatever that empties above it.
+            for up in range(0 if is_first else depth):
+                link, pair, changed = links[route[up]], pairs[route[up]], max(changed, up)
+                arrivals = pair.seated + pair.walked
+                customer = int(rng.random() * arrivals) if arrivals > 1 else 0
+                if customer >= pair.seated:
+                    pair.walked -= 1
+                    continue
+                # Any customer will do, and taking them in order is kind to the cache.
+                customer = customer if up else move % pair.seated
+                table = slots[link.first + customer].table
+                _resize(pair, nodes[link.node], slots[link.first + table], table, -1)
+                slots[link.first + customer].table = slots[link.first + pair.seated].table
+                if table != pair.free:
+                    break
+                if pair.noisy and rng.random() * (pair.tables + 1) < pair.noisy:
+                    pair.noisy -= 1
+                    break
+
+            # Down: each node's prediction, from its parent's.
+            p = terms[changed].parent
+            for up in range(changed, -1, -1):
+                pair, node = pairs[route[up]], nodes[links[route[up]].node]
+                p = _weigh(terms[up], pair, node, steps[depth - 1 - up], p, base[outcome])
+                if is_first and p:
+                    p = masses[route[up]]
+
+            # Up: choose one term at each level, until one of them needs nothing from above.
+            for changed in range(depth):
+                link, pair, term = links[route[changed]], pairs[route[changed]], terms[changed]
+                spot, table = rng.random() * term.total if term.walk else 0.0, pair.free
+                if term.noise <= spot < term.walk:
+                    pair.walked += 1
+                    continue
+                # A random customer picks a table by size. Refusals take off the discount.
+                while spot < term.join and table == pair.free:
+                    neighbours = slots[link.first + int(rng.random() * pair.seated)].table
+                    size = slots[link.first + neighbours].size
+                    if rng.random() * size >= steps[depth - 1 - changed].discount:
+                        table = neighbours
+                slots[link.first + pair.seated].table = table
+                _resize(pair, nodes[link.node], slots[link.first + table], table, 1)
+                if spot < term.noise:
+                    pair.noisy += spot >= term.join
+                    break

@@ -1,0 +1,91 @@
+"""Draws and log-chances that stay right, and cheap, for counts up to 2^53."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from deephier._checks import Array
+from deephier.inference._compile import helper, inlined
+
+# Numba's binomial forms 1 - p, which rounds a smaller chance badly.
+_LEAST_CHANCE = 1e-8
+# Above this, two terms of Stirling's series are exact to rounding.
+_STIRLING = 1e4
+# The coins of a block that `count_tables` expects to look at. It balances them against blocks.
+_LOOKS = 32
+
+
+@inlined
+def around(step: Any, parent: float, base: float) -> float:
+    """The mass q around which a child is drawn."""
+    return (1 - step.noise) * parent + step.noise * base
+
+
+@helper
+def binomial(trials: float, yes: float, no: float, rng: Any) -> float:
+    """The successes at odds of `yes` to `no`. If both are 0, every trial succeeds."""
+    rarer = min(yes, no) / (yes + no) if yes and no else 0.0
+    if rarer > _LEAST_CHANCE:
+        rare = float(rng.binomial(int(trials), rarer))
+    else:  # an approximation, whose law is within 1e-8 of the binomial's
+        rare = min(float(rng.poisson(trials * rarer)), trials)
+    return rare if yes < no else trials - rare
+
+
+@helper
+def count_tables(crowds: Array, concentration: float, rng: Any) -> float:
+    """The tables that these crowds open in all, each in its own restaurant. It uses them up.
+
+    Customer i = 0, 1, … opens one with chance r/(r + i). In a block of customers, a coin is
+    the last one's, which makes a binomial, or else a rare second coin, found by skipping.
+    """
+    r, count, first = concentration, len(crowds), 1.0
+    tables, largest = float(count), crowds.max()
+    while first < largest and r > 0:
+        waiting = 0
+        for j in range(count):
+            crowds[waiting] = crowds[j]
+            waiting += crowds[j] > first
+        count, reach = waiting, _LOOKS * (1 + first / r) / waiting
+        last = min(
+            first + np.floor(reach / 2 + math.sqrt(reach * (reach / 4 + first))), largest
+        )
+        # The second coin of customer i has the chance (1 - i/last)·r/(r + i).
+        slope = (last - first) / (r + first)
+        spacing = -1 / math.log1p(-slope * (r / last))
+        i, coins = first + np.floor(rng.standard_exponential() * spacing), 0.0
+        for j in range(count):
+            end = min(crowds[j], last + 1)
+            coins += end - first
+            while i < end:
+                is_open = rng.random() * slope * (r + i) < last - i
+                tables, coins = tables + is_open, coins - is_open
+                i += 1 + np.floor(rng.standard_exponential() * spacing)
+            i -= end - first
+        tables += binomial(coins, r, last, rng)
+        first = last + 1
+    return tables
+
+
+@inlined
+def log_rising(r: float, count: float) -> float:
+    """log of (r + 1)(r + 2)…(r + count - 1)/(count - 1)!, for a count of at least 1."""
+    if count <= 2:
+        return math.log1p(r) if count == 2 else 0.0
+    large, gain = max(r + 1, count), min(r, count - 1)
+    if large < _STIRLING:
+        return math.lgamma(large + gain) - math.lgamma(large) - math.lgamma(gain + 1)
+    # Two log-gammas this large would cancel.
+    rise = (large - 0.5) * math.log1p(gain / large) + gain * (math.log(large + gain) - 1)
+    return rise + (1 / (large + gain) - 1 / large) / 12 - math.lgamma(gain + 1)
+
+
+@inlined
+def log_poisson(count: float, mean: float) -> float:
+    """The log of a Poisson chance, without its large terms, which would cancel."""
+    if count < _STIRLING:
+        return (count * math.log(mean) if count else 0.0) - mean - math.lgamma(count + 1)
+    gap = mean - count
+    spread = math.log(2 * math.pi * count) / 2 + 1 / (12 * count)
+    return count * math.log1p(gap / count) - gap - spread

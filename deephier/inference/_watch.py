@@ -1,0 +1,83 @@
+"""The masses that the diagnostics follow, at a few pairs, after every sweep."""
+
+from typing import Any
+
+import numpy as np
+
+from deephier._checks import Array
+from deephier.inference._compile import compiled, record_of
+from deephier.inference._model import Model
+from deephier.inference._sampler import Seating
+from deephier.inference._tree import Tree
+
+# A mass's mean and variance given the seating, and one draw of it.
+MASS = record_of(floats="mean variance draw")
+_ENTRY = record_of("pair parent level first end", "start base")
+
+
+class Watch:
+    """Some pairs of each level, and their ancestors, on which their masses depend."""
+
+    def __init__(self, tree: Tree, model: Model, chosen: list[Array]) -> None:
+        needed = [chosen[-1]]
+        for pairs in chosen[-2::-1]:
+            needed.append(np.union1d(pairs, tree.parents[needed[-1]]))
+        pairs = np.concatenate(needed[::-1])
+        nodes, outcomes = np.divmod(tree.pair_keys[pairs], tree.atoms)
+        self._entries = entries = np.empty(len(pairs), _ENTRY)
+        entries["pair"], entries["parent"] = pairs, np.searchsorted(pairs, tree.parents[pairs])
+        entries["level"] = np.searchsorted(tree.first_nodes, nodes, side="right") - 1
+        entries["first"], entries["end"] = tree.first_pairs[nodes], tree.first_pairs[nodes + 1]
+        entries["start"] = np.asarray(model.start)[outcomes]
+        entries["base"] = np.asarray(model.base)[outcomes]
+        self._chosen = np.searchsorted(pairs, np.concatenate(chosen))
+        self.levels: Array = entries["level"][self._chosen]
+
+    def measure(self, seating: Seating, rng: np.random.Generator) -> Array:
+        """A record of type MASS for each chosen pair."""
+        counts = seating.seated, seating.tables
+        return _measure(self._entries, *counts, seating.steps, rng).take(self._chosen)
+
+
+@compiled
+def _measure(entries: Array, seated: Array, tables: Array, steps: Array, rng: Any) -> Array:
+    """With a positive discount, the draw is approximate: a beta with the right two moments."""
+    masses, first = np.empty(len(entries), MASS), -1
+    for i, entry in enumerate(entries):
+        step, own = steps[entry.level], masses[i]
+        d, a, noise = step.discount, step.weight, step.noise
+        if entry.first != first:
+            first = entry.first
+            customers = float(seated[first : entry.end].sum())
+            room = step.concentration + customers
+            strength = step.concentration + d * tables[first : entry.end].sum()
+            fresh = strength / room if customers else 1.0
+        weight = seated[entry.pair] - (d * tables[entry.pair] if d else 0.0)
+        joined = weight / room if weight else 0.0
+        p, variance, drawn = entry.start, 0.0, entry.start
+        if entry.level:
+            parent = masses[entry.parent]
+            p, variance, drawn = parent.mean, parent.variance, parent.draw
+
+        # The law of total variance, over the parent's mass.
+        q, q_variance = (1 - noise) * p + noise * entry.base, (1 - noise) ** 2 * variance
+        mean = joined + fresh * q
+        spread = (
+            mean * (1 - mean) - fresh**2 * q_variance - fresh * d * (q * (1 - q) - q_variance)
+        )
+        own.mean = (1 - a) * p + a * mean
+        own.variance = (1 - a + a * fresh * (1 - noise)) ** 2 * variance
+        own.variance += a**2 * abs(spread) / (room + 1)
+
+        q = (1 - noise) * drawn + noise * entry.base
+        draw = joined + fresh * q
+        if 0 < draw < 1:
+            calm = fresh * d * q * (1 - q) / (draw * (1 - draw))
+            size = (room + calm) / (1 - calm)
+            draw = (
+                rng.beta(size * draw, size * (1 - draw))
+                if size > 1e-290
+                else rng.random() < draw
+            )
+        own.draw = (1 - a) * drawn + a * draw
+    return masses

@@ -1,0 +1,72 @@
+"""The count sampler's draws and log-chances, against closed forms and mpmath."""
+
+import mpmath
+import numpy as np
+import pytest
+from scipy import special, stats
+
+from deephier.inference import _laws
+from tests.laws import LEAST_P_VALUE, has_mean
+
+pytestmark = pytest.mark.slow  # each function is compiled by itself
+
+
+def table_counts(crowds, r, size=6000):
+    rng = np.random.default_rng(0)
+    return np.array([_laws.count_tables(np.array(crowds, float), r, rng) for _ in range(size)])
+
+
+def follows_the_coins(counts, crowds, r):
+    law = np.ones(1)
+    for chance in np.concatenate([r / (r + np.arange(crowd)) for crowd in crowds]):
+        law = np.convolve(law, [1 - chance, chance])
+    below = np.append(0, np.cumsum(law))[counts.astype(int)]
+    uniform = below + law[counts.astype(int)] * np.random.default_rng(1).random(len(counts))
+    return stats.kstest(uniform, stats.uniform.cdf).pvalue > LEAST_P_VALUE
+
+
+@pytest.mark.parametrize("r", [0.01, 1.0, 40.0, 3000.0])
+@pytest.mark.parametrize("crowds", [[2], [700], [25, 1, 900, 130, 26, 2000]])
+def test_tables_have_the_law_of_the_coins(crowds, r):
+    assert follows_the_coins(table_counts(crowds, r), crowds, r)
+
+
+def test_tables_at_a_slightly_wrong_concentration_fail():
+    assert not follows_the_coins(table_counts([700], 40.5), [700], 40.0)
+
+
+@pytest.mark.parametrize("r", [0.3, 50.0, 2e4])
+@pytest.mark.parametrize("crowd", [1e10, 9e15])
+def test_tables_of_huge_crowds_have_the_right_mean_and_variance(crowd, r):
+    counts = table_counts([crowd], r, size=2000)
+    mean = r * (special.digamma(r + crowd) - special.digamma(r))
+    variance = mean - r**2 * (special.polygamma(1, r) - special.polygamma(1, r + crowd))
+    assert has_mean(counts, mean) and has_mean((counts - mean) ** 2, variance)
+
+
+@pytest.mark.parametrize(("r", "tables"), [(0.0, 2), (5e-324, 2), (1e300, 1050)])
+def test_extreme_concentrations_open_one_table_or_all(r, tables):
+    assert set(table_counts([50, 1000], r, size=5)) == {tables}
+
+
+@pytest.mark.parametrize(
+    ("trials", "odds"), [(7, 0.4), (1e10, 0.3), (1e10, 1e-9), (9e15, 3e-16)]
+)
+def test_binomials_keep_small_chances(trials, odds):
+    rng, mean = np.random.default_rng(0), trials * odds / (1 + odds)
+    assert has_mean([_laws.binomial(float(trials), odds, 1.0, rng) for _ in range(4000)], mean)
+    assert has_mean(
+        [trials - _laws.binomial(float(trials), 1.0, odds, rng) for _ in range(4000)], mean
+    )
+
+
+@pytest.mark.parametrize("count", [1.0, 2.0, 3.0, 9999.0, 10_001.0, 1e10, 9e15])
+def test_log_chances_do_not_cancel(count):
+    with mpmath.workdps(60):
+        n, gamma = mpmath.mpf(count), mpmath.loggamma
+        for r in (0.0, 1e-9, 0.7, 300.0, 1e6):
+            exact = gamma(n + r) - gamma(mpmath.mpf(r) + 1) - gamma(n)
+            assert _laws.log_rising(r, count) == pytest.approx(float(exact), abs=1e-7)
+        for mean in (count, count + 3 * count**0.5):
+            exact = n * mpmath.log(mean) - mean - gamma(n + 1)
+            assert _laws.log_poisson(count, mean) == pytest.approx(float(exact), abs=1e-7)
