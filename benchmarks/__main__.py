@@ -1,10 +1,15 @@
-"""Usage: python -m benchmarks [samplers] [fitting] [book]. With no argument it runs all."""
+"""Usage: python -m benchmarks [samplers] [fitting] [tables] [book]. The default is all."""
 
 import sys
 
-from benchmarks import book, fitting, samplers
+from benchmarks import book, fitting, samplers, tables
 
-GROUPS = {"samplers": samplers.measure, "fitting": fitting.measure, "book": book.measure}
+GROUPS = {
+    "samplers": samplers.measure,
+    "fitting": fitting.measure,
+    "tables": tables.measure,
+    "book": book.measure,
+}
 
 
 def main(chosen: list[str]) -> int:

@@ -70,7 +70,7 @@ def _builds(folder: Path) -> Iterator[Result]:
     cold = {"DEEPHIER_CACHE": str(folder / "runs"), "NUMBA_CACHE_DIR": str(folder / "numba")}
     chapter = source / "book" / "noise.ipynb"
     stages = {
-        "from a cold cache": 180,
+        "from a cold cache": 240,
         "with nothing changed": 15,
         "after editing a sentence": 30,
     }

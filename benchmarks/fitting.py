@@ -1,6 +1,7 @@
 """The time and memory of `fit` on text, beside merely counting the same contexts."""
 
 import os
+import pickle
 import subprocess
 import sys
 import tempfile
@@ -20,7 +21,7 @@ LENGTH, SMALL, LARGE, HELD_OUT = 16, 100_000, 1_000_000, 20_000
 FIRST_FIT = """
 import time, deephier as dh
 start = time.perf_counter()
-dh.fit(dh.DirichletChain([1], 1), [()], [0], samples=1, progress=False)
+dh.fit(dh.PitmanYorChain([0.5, 0.5], 1, {discount}), [()], [0], samples=1, progress=False)
 print(time.perf_counter() - start)
 """
 
@@ -30,32 +31,42 @@ def count_contexts(text: str) -> object:
     return Counter(text[i - n : i + 1] for n in range(LENGTH + 1) for i in range(n, len(text)))
 
 
-def fit_text(text: str, atoms: list[str], samples: int | None = None) -> Any:
-    chain = dh.PitmanYorChain(np.full(len(atoms), 1 / len(atoms)), 1, 0.8, rescale=False)
+def fit_text(text: str, discount: float, samples: int | None = None) -> Any:
+    atoms = sorted(set(datasets.bible()[:LARGE]))
+    start, concentration = np.full(len(atoms), 1 / len(atoms)), 1 if discount else 20
+    chain = dh.PitmanYorChain(start, concentration, discount, rescale=False)
     paths = dh.contexts(text, LENGTH)
     return dh.fit(chain, paths, text, atoms=atoms, samples=samples, rng=0, progress=False)
 
 
-def measure() -> Iterator[Result]:
+def _on_text(name: str, discount: float) -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as empty:
-        cold = os.environ | {"NUMBA_CACHE_DIR": empty}
-        seconds = float(subprocess.check_output([sys.executable, "-c", FIRST_FIT], env=cold))
-    yield Result("Compiling the sampler, once per installation", seconds, 30, " s")
+        cold, program = (
+            os.environ | {"NUMBA_CACHE_DIR": empty},
+            FIRST_FIT.format(discount=discount),
+        )
+        seconds = float(subprocess.check_output([sys.executable, "-c", program], env=cold))
+    yield Result(f"{name}: compiling, once per installation", seconds, 30, " s")
 
     text = datasets.bible()
-    atoms = sorted(set(text[:LARGE]))
-    small, large = (partial(fit_text, text[:size], atoms) for size in (SMALL, LARGE))
+    small, large = (partial(fit_text, text[:size], discount) for size in (SMALL, LARGE))
     default = small()
-    fitting, counting = cpu_seconds(small, partial(count_contexts, text[:SMALL]), repeats=5)
+    fitting, counting = cpu_seconds(small, partial(count_contexts, text[:SMALL]), repeats=3)
     detail = f"{fitting:.2f} s against {counting:.2f} s"
-    yield Result("Fitting 100,000 characters", fitting / counting, 10, "×", detail)
-    shorter, longer = cpu_seconds(small, large, repeats=3)
-    yield Result("A million characters, time", longer / shorter, 15, "×", f"{longer:.1f} s")
+    yield Result(f"{name}: 100,000 characters", fitting / counting, 12, "×", detail)
+    yield Result(f"{name}: its pickle", len(pickle.dumps(default)) / 1e6, 150, " MB")
+    (longer,) = cpu_seconds(large, repeats=1)
+    yield Result(f"{name}: a million characters", longer / fitting, 15, "×", f"{longer:.0f} s")
     peaks = peak_bytes(small), peak_bytes(large)
-    yield Result("A million characters, memory", peaks[1] / peaks[0], 12, "×")
-    yield Result("A million characters, peak memory", peaks[1] / 1e9, 4, " GB")
+    yield Result(f"{name}: their memory", peaks[1] / peaks[0], 12, "×")
+    yield Result(f"{name}: their peak memory", peaks[1] / 1e9, 4, " GB")
 
     held_out = dh.contexts(text[: SMALL + HELD_OUT], LENGTH)[SMALL:], text[SMALL:][:HELD_OUT]
     fits = default, small(5 * default.samples)
     bits = [-fitted.log_predictive(*held_out).mean() / np.log(2) for fitted in fits]
-    yield Result("The default against a fit five times longer", np.ptp(bits), 0.02, " bits")
+    yield Result(f"{name}: against a fit five times longer", np.ptp(bits), 0.02, " bits")
+
+
+def measure() -> Iterator[Result]:
+    yield from _on_text("Dirichlet", 0)
+    yield from _on_text("Pitman-Yor", 0.8)

@@ -1,0 +1,114 @@
+"""The speed of `fit` on tables of counts, beside larger counts and beside PyMC."""
+
+import importlib.util
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import deephier as dh
+from benchmarks import Result, cpu_seconds
+from deephier import datasets
+from deephier.inference._data import read_paths
+from deephier.inference._franchise import franchise_sampler
+from deephier.inference._model import read_chain
+from deephier.inference._tree import grow_tree
+
+LEVELS = ["origin", "carrier", "dest", "month", "hour"]
+START, CONCENTRATIONS = 0.24, [2, 200, 80, 180, 50, 13]
+
+
+def late_flights(depth: int) -> pd.DataFrame:
+    """The late flights and the others, in each group."""
+    flights = datasets.flights().dropna(subset="arr_delay")
+    return pd.crosstab([flights[level] for level in LEVELS[:depth]], flights["arr_delay"] <= 15)
+
+
+def with_deephier(table: pd.DataFrame, seed: int = 0) -> float:
+    """The effective draws of the population's rate."""
+    chain = dh.DirichletChain([START, 1 - START], CONCENTRATIONS)
+    rows = table.stack()
+    paths, outcomes = rows.index.droplevel(-1).to_frame(), rows.index.get_level_values(-1)
+    found: Any = dh.fit(
+        chain, paths, outcomes, counts=rows, rng=seed, progress=False
+    ).diagnostics
+    return found.effective_draws[0]
+
+
+def with_nutpie(table: pd.DataFrame, **lengths: int) -> Callable[[int], float]:
+    """The same for a compiled PyMC model, whose leaves are integrated out."""
+    import nutpie
+    import pymc as pm
+    from arviz_stats.base import array_stats
+
+    groups, (*upper, last) = (
+        table.index.to_frame(index=False),
+        CONCENTRATIONS[: table.index.nlevels + 1],
+    )
+    with pm.Model() as model:
+        rates = pm.Beta("rate", upper[0] * START, upper[0] * (1 - START), shape=1)
+        nodes = np.zeros(len(groups), int)
+        for k, c in enumerate(upper[1:], 1):
+            above, nodes = nodes, groups.groupby(LEVELS[:k]).ngroup().to_numpy()
+            parents = rates[above[np.unique(nodes, return_index=True)[1]]]
+            rates = pm.Beta(LEVELS[k - 1], c * parents, c * (1 - parents))
+        counts, shapes = table.to_numpy(), (last * rates[nodes], last * (1 - rates[nodes]))
+        pm.BetaBinomial("late", *shapes, n=counts.sum(axis=1), observed=counts[:, 0])
+    compiled = nutpie.compile_pymc_model(model)
+
+    def run(seed: int) -> float:
+        trace = nutpie.sample(compiled, seed=seed, progress_bar=False, **lengths)
+        return float(array_stats.ess(trace.posterior["rate"].to_numpy()[..., 0]))
+
+    return run
+
+
+def draws_per_second(*samplers: Callable[[int], float], repeats: int) -> list[float]:
+    """Per second of CPU time, warm-up included: medians over interleaved runs."""
+    rates: list[list[float]] = [[] for _ in samplers]
+    for seed in range(repeats):
+        for found, sampler in zip(rates, samplers, strict=True):
+            start = time.process_time()
+            found.append(sampler(seed) / (time.process_time() - start))
+    return [statistics.median(found) for found in rates]
+
+
+def _one_leaf(observations: int) -> object:
+    chain, counts = dh.PitmanYorChain([0.5, 0.5], 1, 0.5), [observations // 2] * 2
+    model = read_chain(chain)
+    tree = grow_tree(read_paths([("a",)] * 2), np.arange(2), np.array(counts), 2)
+    sampler, rng = franchise_sampler(tree, model, model.steps(2)), np.random.default_rng(0)
+    state = sampler.init(np.full(tree.pair_count, 0.5), rng)
+    return [sampler.sweep(state, rng) for _ in range(20)]
+
+
+def measure() -> Iterator[Result]:
+    table = late_flights(3)
+    with_deephier(table), _one_leaf(2)  # compiling is timed apart
+    fits = (partial(with_deephier, table * scale) for scale in (1, 10**6))
+    original, larger = cpu_seconds(*fits, repeats=3)
+    detail = f"{larger:.1f} s against {original:.1f} s"
+    yield Result("Flights with a million times the counts", larger / original, 10, "×", detail)
+    few, more, most = cpu_seconds(*(partial(_one_leaf, 10**k) for k in (4, 5, 6)), repeats=3)
+    detail = f"A million, which outgrow the processor's cache, take {most / few:.0f}×"
+    yield Result("Pitman-Yor at one leaf, 100,000 against 10,000", more / few, 13, "×", detail)
+    if not importlib.util.find_spec("nutpie"):
+        print("skip The comparison with PyMC needs `make pymc`.")
+        return
+    # Five levels take nutpie so long that it gets shorter runs, and one try.
+    for depth, budget, repeats, lengths in (
+        (3, 1.0, 5, {"chains": 4, "tune": 400, "draws": 2000}),
+        (5, 0.1, 1, {"chains": 2, "tune": 100, "draws": 200}),
+    ):
+        table, start = late_flights(depth), time.perf_counter()
+        rival, compiling = with_nutpie(table, **lengths), time.perf_counter() - start
+        ours, theirs = draws_per_second(partial(with_deephier, table), rival, repeats=repeats)
+        detail = (
+            f"{ours:.0f} a second against {theirs:.3g}, after {compiling:.0f} s of compiling"
+        )
+        name = f"Time per effective draw against nutpie's, {depth} levels"
+        yield Result(name, theirs / ours, budget, "×", detail)
