@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import integrate, stats
+from scipy import integrate, special, stats
 
 from book._tools.contents import ROOT
 from deephier.posterior import grid_posterior
@@ -50,6 +50,28 @@ def test_huge_groups_match_quadrature(weight):
     assert below / total == pytest.approx(0.05, abs=1e-3)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_number_format_restricts_the_posterior(dtype):
+    """One population and three groups, by quadrature over the rates that the format holds."""
+    counts, limits = np.array([[0, 40], [0, 25], [9, 0]]), np.finfo(dtype)
+
+    def held(p, extra=0):
+        a, b = 0.05 * p + counts[:, 0] + [extra, 0, 0], 0.05 * (1 - p) + counts[:, 1]
+        ends = stats.beta.cdf([[float(limits.tiny)], [float(limits.epsneg)]], [a, b], [b, a])
+        logs = special.betaln(a, b) - special.betaln(0.05 * p, 0.05 * (1 - p))
+        return np.prod(np.exp(logs) * (1 - ends.sum(axis=0)))
+
+    total, first, leaf = (
+        integrate.quad(f, 0, 1)[0] for f in (held, lambda p: p * held(p), lambda p: held(p, 1))
+    )
+    arguments = [(0,), (1,), (2,)], counts
+    model = {"start": 0.5, "concentration": [2, 0.05]}
+    restricted = grid_posterior(*arguments, **model, dtype=dtype)
+    assert restricted.mean() == pytest.approx(first / total, abs=2e-4)
+    assert restricted.mean([0]) == pytest.approx(leaf / total, rel=2e-3)
+    assert abs(grid_posterior(*arguments, **model).mean() - first / total) > 0.01
+
+
 @settings(max_examples=15)
 @given(st.lists(st.tuples(*[st.integers(0, 10**9)] * 2), min_size=5, max_size=5))
 def test_swapping_the_outcomes_mirrors_the_posterior(counts):
@@ -64,6 +86,7 @@ def test_swapping_the_outcomes_mirrors_the_posterior(counts):
     [
         ("start", {"start": 1}),
         ("cells", {"cells": 10**6}),
+        ("dtype", {"dtype": int}),
         ("weight", {"weight": 0}),
         (r"counts must have the shape \(5, 2\)", {"counts": [1, 2]}),
         ("counts must be in", {"counts": -np.ones((5, 2))}),

@@ -6,7 +6,7 @@ Nothing here is random, and nothing is shared with the samplers, so it can judge
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -47,13 +47,35 @@ def _with_complement(logits: Array) -> Array:
     return special.expit(np.stack([logits, -logits]))
 
 
-@lru_cache(maxsize=4)
-def _grid(cells: int) -> tuple[Array, Array]:
-    """The cells' edges and their rates. They are even in the arcsinh of the logit."""
-    reach = np.arcsinh(-special.logit(_END))
-    logits = np.sinh(np.linspace(-reach, reach, 2 * cells + 1))
-    edges = np.r_[-np.inf, logits[::2], np.inf]
-    return _with_complement(edges), _with_complement(np.r_[logits[0], logits[1::2], logits[-1]])
+@dataclass(frozen=True)
+class _Grid:
+    """Cells that are even in the arcsinh of the logit, and one more beyond each end."""
+
+    cells: int
+    least: float = _END
+    least_complement: float = _END
+    keeps_ends: bool = True
+
+    @cached_property
+    def _logits(self) -> Array:
+        # The spacing ignores the ends, so that grids for different formats share their cells.
+        spacing = 2 * np.arcsinh(-special.logit(_END)) / self.cells
+        low, high = np.arcsinh(special.logit([self.least, self.least_complement]) * [1, -1])
+        inner = np.arange(round(low / spacing) + 1, round(high / spacing)) * spacing
+        return np.sinh(np.r_[low, inner, high])
+
+    @cached_property
+    def edges(self) -> Array:
+        return _with_complement(np.r_[-np.inf, self._logits, np.inf])
+
+    @cached_property
+    def rates(self) -> Array:
+        middles = np.convolve(self._logits, [0.5, 0.5], "valid")
+        return _with_complement(np.r_[self._logits[0], middles, self._logits[-1]])
+
+    def chance_inside(self, shapes: Array) -> Array:
+        """The chance that a beta variable is in neither end cell."""
+        return _beta_in_cells(shapes, self.edges[:, [1, -2]])[..., 0]
 
 
 def _beta_in_cells(shapes: Array, edges: Array) -> Array:
@@ -69,27 +91,29 @@ def _beta_in_cells(shapes: Array, edges: Array) -> Array:
     return np.abs(np.where(below[..., 1:] < 0.5, np.diff(below), np.diff(above)))
 
 
-def _chances(step: _Step, parents: Array, cells: int) -> Array:
+def _chances(step: _Step, parents: Array, grid: _Grid) -> Array:
     """For each parent's rate, the chance that its child falls in each cell."""
     kept = (1 - step.weight) * parents[..., None]
-    return _beta_in_cells(step.shapes(parents), (_grid(cells)[0][:, None] - kept) / step.weight)
+    chances = _beta_in_cells(step.shapes(parents), (grid.edges[:, None] - kept) / step.weight)
+    chances[:, [0, -1]] *= grid.keeps_ends
+    return chances
 
 
-@lru_cache(maxsize=8)
-def _matrix(step: _Step, cells: int) -> Array:
-    return _chances(step, _grid(cells)[1], cells)
+@lru_cache(maxsize=16)
+def _matrix(step: _Step, grid: _Grid) -> Array:
+    return _chances(step, grid.rates, grid)
 
 
 class RatePosterior:
     """The result of `grid_posterior`. A path that was never observed is a new node."""
 
     def __init__(
-        self, counts: dict[Path, Array], start: float, schedules: list[Schedule], cells: int
+        self, counts: dict[Path, Array], start: float, schedules: list[Schedule], grid: _Grid
     ) -> None:
-        self._counts, self._schedules, self._cells = counts, schedules, cells
-        self._start, self._rates = np.array([[start], [1 - start]]), _grid(cells)[1]
+        self._counts, self._schedules, self._grid = counts, schedules, grid
+        self._start, self._rates = np.array([[start], [1 - start]]), grid.rates
         self._inner = {path[:k] for path in counts for k in range(len(path))}
-        within_limit(len(self._inner) * cells * 3, "paths and cells", "Use fewer cells.")
+        within_limit(len(self._inner) * grid.cells * 3, "paths and cells", "Use fewer cells.")
         self._leaves: dict[tuple[float, ...], Array] = {}
         self._beliefs: dict[Path, Array] = {}
         # The log-likelihood of all the data below each node, given its rate.
@@ -110,7 +134,7 @@ class RatePosterior:
     def quantile(self, q: float, path: Sequence[Any] = ()) -> float:
         """The rate below which a share `q` of the posterior lies, to within one cell."""
         totals = np.r_[0, np.cumsum(self._belief(tuple(path)))]
-        return float(np.interp(OPEN_SHARE.check("q", q), totals, _grid(self._cells)[0][0]))
+        return float(np.interp(OPEN_SHARE.check("q", q), totals, self._grid.edges[0]))
 
     def _step(self, path: Path) -> _Step:
         return _Step(*(schedule(len(path)) for schedule in self._schedules))
@@ -120,11 +144,16 @@ class RatePosterior:
 
     def _transition(self, path: Path) -> Array:
         step = self._step(path)
-        return _matrix(step, self._cells) if path else _chances(step, self._start, self._cells)
+        return _matrix(step, self._grid) if path else _chances(step, self._start, self._grid)
 
     def _is_conjugate(self, path: Path) -> bool:
         """Such a leaf is integrated in closed form, so it may be narrower than a cell."""
         return path not in self._inner and self._step(path).weight == 1
+
+    def _chance_held(self, shapes: Array, own: Array) -> Array | float:
+        """The chance that a leaf with these posterior shapes is within the number format."""
+        is_safe = own.min() > 0 and own.sum() * self._grid.least_complement < 1e-6
+        return 1.0 if self._grid.keeps_ends or is_safe else self._grid.chance_inside(shapes)
 
     def _own(self, path: Path) -> Array:
         return self._counts.get(path, np.zeros(2))
@@ -132,10 +161,10 @@ class RatePosterior:
     @np.errstate(divide="ignore")
     def _log_likelihood(self, path: Path) -> Array:
         """Of the data at and below the node, averaged over each cell."""
-        total = self._below.get(path, np.zeros(self._cells + 2))
+        total = self._below.get(path, np.zeros(self._rates.shape[1]))
         if not self._own(path).any():
             return total
-        edges = _grid(self._cells)[0]
+        edges = self._grid.edges
         peaked, flat = (_beta_in_cells(n + 1, edges) for n in (self._own(path), np.zeros(2)))
         return total + np.log(peaked / flat)
 
@@ -149,6 +178,7 @@ class RatePosterior:
             # Γ(shape + n)/Γ(shape) up to a constant. Two log-gammas would cancel at large n.
             terms = [-special.betaln(x, n) for x, n in zip(shapes, own, strict=True) if n]
             self._leaves[key] = sum(terms, np.zeros(shapes.shape[1]))
+            self._leaves[key] += np.log(self._chance_held(shapes + own[:, None], own))
         return self._leaves[key]
 
     @np.errstate(divide="ignore", invalid="ignore")
@@ -174,10 +204,16 @@ class RatePosterior:
         """The node's posterior as a mixture: each part's chance, mean and variance."""
         if not self._is_conjugate(path):
             return self._belief(path), self._rates[0], np.zeros(1)
-        shapes = self._step(path).shapes(self._parents(path)) + self._own(path)[:, None]
-        shares, total = shapes / shapes.sum(axis=0), shapes.sum(axis=0)
-        chances = self._belief(path[:-1]) if path else np.ones(1)
-        return chances, shares[0], shares.prod(axis=0) / (total + 1)
+        own, chances = self._own(path), self._belief(path[:-1]) if path else np.ones(1)
+        shapes = (self._step(path).shapes(self._parents(path)) + own[:, None])[:, chances > 0]
+        total = shapes.sum(axis=0)
+        means, variances = shapes[0] / total, (shapes / total).prod(axis=0) / (total + 1)
+        if not self._grid.keeps_ends:
+            held = [self._chance_held(shapes + np.array([[k], [0]]), own) for k in range(3)]
+            squares = (variances + means**2) * (held[2] / held[0])
+            means = means * (held[1] / held[0])
+            variances = np.abs(squares - means**2)
+        return chances[chances > 0], means, variances
 
 
 @np.errstate(under="ignore")
@@ -199,6 +235,7 @@ def grid_posterior(
     weight: ScheduleLike = 1,
     noise: ScheduleLike = 0,
     cells: int = 600,
+    dtype: Any = None,
 ) -> RatePosterior:
     """The posterior of every node's rate, for two outcomes, without sampling.
 
@@ -217,6 +254,10 @@ def grid_posterior(
     concentration, weight, noise : float, sequence or function of the step
     cells : int
         From 10 to 5,000.
+    dtype : numpy.float32 or numpy.float64, optional
+        Give instead the posterior restricted to rates that this format can hold: from its
+        smallest normal number up to the last number below 1. That is what a sampler targets
+        if it stores every node's rate in this format.
 
     Examples
     --------
@@ -242,4 +283,10 @@ def grid_posterior(
         Schedule("weight", weight, _WEIGHT),
         Schedule("noise", noise, SHARE),
     ]
-    return RatePosterior(at_nodes, OPEN_SHARE.check("start", start), schedules, cells)
+    grid = _Grid(cells)
+    if dtype is not None:
+        if dtype not in (np.float32, np.float64, "float32", "float64"):
+            raise ValueError(f"dtype must be None, np.float32 or np.float64, got {dtype!r}")
+        limits = np.finfo(dtype)
+        grid = _Grid(cells, float(limits.smallest_normal), float(limits.epsneg), False)
+    return RatePosterior(at_nodes, OPEN_SHARE.check("start", start), schedules, grid)
