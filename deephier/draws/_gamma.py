@@ -47,12 +47,13 @@ def gamma(
     for start in range(0, len(top if live is None else live), _BLOCK):
         block = slice(start, start + _BLOCK) if live is None else live[start : start + _BLOCK]
         layer[block], top[block] = _gamma_from_layer_zero(
-            old_top[block], _part(scales, block), _part(rates, block), rng
+            old_top[block], part(scales, block), part(rates, block), rng
         )
     return wrap((layer.reshape(x.shape), top.reshape(x.shape)))
 
 
-def _part(values: Array | float, index: Array | slice) -> Array | float:
+def part(values: Array | float, index: Array | slice) -> Array | float:
+    """Some of the values, where one number stands for them all."""
     return values[index] if isinstance(values, np.ndarray) and values.ndim else values
 
 
@@ -88,7 +89,7 @@ def _gamma_from_layer_zero(
     drawn += log_rate
     if certain.any():
         # Scale and rate cancel before they meet the top, so that they add no rounding to it.
-        drawn[certain] = top[certain] + _part(log_rate - log_scale, certain)
+        drawn[certain] = top[certain] + part(log_rate - log_scale, certain)
     if len(lowest := np.flatnonzero(deep)):
         log_drop = np.log(rng.standard_exponential(len(lowest))) - log_shape[lowest]
         layer[lowest], drawn[lowest] = layers.canonical(1, log_drop)

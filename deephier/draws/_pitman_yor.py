@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from deephier._checks import Array
 from deephier.draws import _gamma, _stable
 from deephier.tower import Tower, layers, unwrap, wrap
 from deephier.tower.arguments import empty, spread
@@ -16,26 +17,38 @@ _BLOCK = 2**15
 
 
 def pitman_yor(
-    base: Tower, concentration: Tower, discount: float, rng: np.random.Generator
+    base: Tower, concentration: Tower, discount: Array | float, rng: np.random.Generator
 ) -> Tower:
-    """A draw around each row of `base`, with one concentration for all or one for each."""
-    if discount == 0 and not concentration.ndim and concentration.log() > -layers.LOG_LARGEST:
+    """A draw around each row of `base`, with parameters for all rows or for each.
+
+    Discounts that differ by row must all be positive.
+    """
+    has_discount = np.any(discount)
+    if (
+        not has_discount
+        and not concentration.ndim
+        and concentration.log() > -layers.LOG_LARGEST
+    ):
         return _gamma.dirichlet(base, rng, float(concentration.log()))
     atoms = base.shape[-1]
     masses = base.reshape(-1, atoms)
     strengths = spread(concentration, base.shape[:-1]).reshape(-1, 1)
+    if np.ndim(discount):
+        discount = np.broadcast_to(discount, base.shape[:-1]).reshape(-1, 1)
     result, rows = empty(masses.shape), max(1, _BLOCK // atoms)
     for start in range(0, len(masses), rows):
         block = slice(start, start + rows)
-        if discount:
-            result[block] = _from_stables(masses[block], strengths[block], discount, rng)
+        if has_discount:
+            result[block] = _from_stables(
+                masses[block], strengths[block], _gamma.part(discount, block), rng
+            )
         else:
             result[block] = _without_discount(masses[block], strengths[block], rng)
     return result.reshape(base.shape)
 
 
 def _from_stables(
-    masses: Tower, concentrations: Tower, discount: float, rng: np.random.Generator
+    masses: Tower, concentrations: Tower, discount: Array | float, rng: np.random.Generator
 ) -> Tower:
     """Normalise tilted stable variables X_i with tilts λ_i = ξ·p_i, ξ ~ Gamma(α/d)."""
     log_xi = _gamma.gamma(concentrations, rng, -np.log(discount)).log()
@@ -45,17 +58,20 @@ def _from_stables(
     as_gamma = log_tilt > _LOG_GAMMA_TILT
     strong = (log_tilt > _stable.LOG_WEAK_TILT) & ~as_gamma
 
+    each = np.broadcast_to(discount, masses.shape) if np.ndim(discount) else discount
     # X^d = ξ·p·S^d. A ξ below 1 is common to its whole row and would swamp p: leave it out.
     layer, top = (np.array(a) for a in layers.scale(unwrap(masses), np.maximum(log_xi, 0)))
-    top[weak] -= _stable.weakly_tilted(log_tilt[weak], discount, rng)
-    top[strong] = -_stable.strongly_tilted(log_tilt[strong], discount, rng)
+    top[weak] -= _stable.weakly_tilted(log_tilt[weak], _gamma.part(each, weak), rng)
+    top[strong] = -_stable.strongly_tilted(log_tilt[strong], _gamma.part(each, strong), rng)
     # Divide by the row's largest before the root, so that one value stays on layer 0.
     largest = layers.minus_log((layer, top)).min(-1, keepdims=True)
     largest[as_gamma.any(-1)] = 0
     top[as_gamma] = 0
     layer, top = layers.root(layers.scale((layer, top), largest), discount)
     tilts = wrap((layer[as_gamma], -log_tilt[as_gamma]))
-    layer[as_gamma], top[as_gamma] = unwrap(_gamma.gamma(tilts, rng, np.log(discount)))
+    layer[as_gamma], top[as_gamma] = unwrap(
+        _gamma.gamma(tilts, rng, np.log(_gamma.part(each, as_gamma)))
+    )
     return wrap(layers.normalise((layer, top), axis=-1))
 
 

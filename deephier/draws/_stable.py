@@ -10,12 +10,14 @@ page on the numerics derives the envelope.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy import special
 
 from deephier._checks import Array
 from deephier._special import exp_remainder
+from deephier.draws._gamma import part
 
 # Plain rejection accepts with probability exp(-λ); the envelope needs λ > 1.
 LOG_WEAK_TILT = float(np.log(1.5))
@@ -25,12 +27,12 @@ _LOG_SINC_SERIES = special.zeta(2 * _ORDERS) / (_ORDERS * np.pi ** (2.0 * _ORDER
 
 
 @np.errstate(over="ignore", under="ignore")
-def weakly_tilted(log_tilt: Array, d: float, rng: np.random.Generator) -> Array:
+def weakly_tilted(log_tilt: Array, discount: Array | float, rng: np.random.Generator) -> Array:
     """d·log S, where X = λ^(1/d)·S. Leaving λ out lets the caller cancel it exactly."""
-    log_constant = d * np.log(d) + (1 - d) * np.log1p(-d)
 
     def propose(index: Array) -> tuple[Array, Array]:
-        angle = np.pi * rng.random(len(index))
+        d, angle = part(discount, index), np.pi * rng.random(len(index))
+        log_constant = d * np.log(d) + (1 - d) * np.log1p(-d)
         log_exponential = -rng.gumbel(size=len(index))
         power = log_constant + log_zeta(angle, d) - (1 - d) * log_exponential
         return power, -np.exp((log_tilt[index] + power) / d)
@@ -39,7 +41,9 @@ def weakly_tilted(log_tilt: Array, d: float, rng: np.random.Generator) -> Array:
 
 
 @np.errstate(over="ignore", under="ignore")
-def strongly_tilted(log_tilt: Array, d: float, rng: np.random.Generator) -> Array:
+def strongly_tilted(
+    log_tilt: Array, discount: Array | float, rng: np.random.Generator
+) -> Array:
     """d·log X, for 1.5 < λ < 1e100, at a cost that is bounded in λ and d.
 
     With E = λζ(1 - d)t, the pair (U, t) has density proportional to ζ·exp(-λζ(1 + H(t))),
@@ -47,7 +51,7 @@ def strongly_tilted(log_tilt: Array, d: float, rng: np.random.Generator) -> Arra
     """
 
     def propose(index: Array) -> tuple[Array, Array]:
-        tilt = np.exp(log_tilt[index])
+        d, tilt = part(discount, index), np.exp(log_tilt[index])
         angle, angle_envelope = _propose_angle(tilt, d, rng)
         offset, offset_envelope = _propose_offset(tilt, d, rng)
         possible = (offset > -1) & (angle < np.pi)
@@ -73,14 +77,18 @@ def _reject(
     return result
 
 
-def _propose_angle(tilt: Array, d: float, rng: np.random.Generator) -> tuple[Array, Array]:
+def _propose_angle(
+    tilt: Array, d: Array | float, rng: np.random.Generator
+) -> tuple[Array, Array]:
     """A half-normal cut off at π, which is an envelope since log ζ(u) ≥ d(1 - d)u²/2."""
     steepness = np.sqrt((tilt - 1) * (1 - d) / 2) * np.sqrt(d)
     scaled = special.erfinv(rng.random(len(tilt)) * special.erf(np.pi * steepness))
     return scaled / steepness, -(scaled**2)
 
 
-def _propose_offset(tilt: Array, d: float, rng: np.random.Generator) -> tuple[Array, Array]:
+def _propose_offset(
+    tilt: Array, d: Array | float, rng: np.random.Generator
+) -> tuple[Array, Array]:
     """t - 1, from an envelope of exp(-λH(t)): half-normal, then flat, then exponential."""
     count = len(tilt)
     width = np.sqrt(d) / np.sqrt(tilt * (1 - d))
@@ -95,7 +103,7 @@ def _propose_offset(tilt: Array, d: float, rng: np.random.Generator) -> tuple[Ar
     return offset, np.select(pieces, [-(normal**2) / 2, 0.0], -exponential)
 
 
-def _excess(log_t: Array, d: float) -> Array:
+def _excess(log_t: Array, d: Array | float) -> Array:
     """H(t) = (1 - d)(t - 1) + d(t^(-(1 - d)/d) - 1), as a sum of non-negative terms."""
     exponent = -(1 - d) * log_t / d
     # The second form is the same number, and survives an exponent that overflows.
@@ -107,13 +115,14 @@ def _excess(log_t: Array, d: float) -> Array:
     return (1 - d) * exp_remainder(log_t) + pull
 
 
-def log_zeta(angle: Array, d: float) -> Array:
+def log_zeta(angle: Array, d: Array | float) -> Array:
     """log of sinc(du)^d·sinc((1 - d)u)^(1 - d)/sinc(u), to full relative accuracy."""
-    m = min(d, 1 - d)
-    weights = -np.expm1((2 * _ORDERS + 1) * np.log1p(-m)) - m ** (2.0 * _ORDERS + 1)
-    result = angle**2 * np.polyval(_LOG_SINC_SERIES * weights, angle**2)
+    m: Any = np.minimum(d, 1 - d)
+    powers = 2.0 * _ORDERS[:, None] + 1
+    weights = -np.expm1(powers * np.log1p(-m)) - m**powers
+    result = angle**2 * np.polyval(_LOG_SINC_SERIES[:, None] * weights, angle**2)
     wide = angle > 0.5
-    u = angle[wide]
+    u, m = angle[wide], part(m, wide)
     result[wide] = (
         m * np.log(np.sinc(m * u / np.pi) / np.sinc((1 - m) * u / np.pi))
         + np.log1p(-2 * np.sin(m * u / 2) ** 2 - np.sin(m * u) / np.tan(u))

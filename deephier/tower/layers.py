@@ -159,7 +159,7 @@ def power(x: Pair, exponent: Array) -> Pair:
     return np.where(exponent == 0, LAYER(0), layer), np.where(exponent == 0, 0.0, top)
 
 
-def root(x: Pair, degree: float) -> Pair:
+def root(x: Pair, degree: Array | float) -> Pair:
     """x^(1/degree), for 0 < degree ≤ 1, whose reciprocal may overflow."""
     with np.errstate(over="ignore", under="ignore"):
         return _with_log_stretched(x, minus_log(x) / degree, -np.log(degree))
