@@ -16,6 +16,7 @@ from deephier import datasets
 from deephier.inference._data import read_paths
 from deephier.inference._franchise import franchise_sampler
 from deephier.inference._model import read_chain
+from deephier.inference._prior import Prior
 from deephier.inference._tree import grow_tree
 
 LEVELS = ["origin", "carrier", "dest", "month", "hour"]
@@ -31,11 +32,7 @@ def late_flights(depth: int) -> pd.DataFrame:
 def with_deephier(table: pd.DataFrame, seed: int = 0) -> float:
     """The effective draws of the population's rate."""
     chain = dh.DirichletChain([START, 1 - START], CONCENTRATIONS)
-    rows = table.stack()
-    paths, outcomes = rows.index.droplevel(-1).to_frame(), rows.index.get_level_values(-1)
-    found: Any = dh.fit(
-        chain, paths, outcomes, counts=rows, rng=seed, progress=False
-    ).diagnostics
+    found: Any = dh.fit(chain, table.index, counts=table, rng=seed, progress=False).diagnostics
     return found.effective_draws[0]
 
 
@@ -81,8 +78,11 @@ def _one_leaf(observations: int) -> object:
     chain, counts = dh.PitmanYorChain([0.5, 0.5], 1, 0.5), [observations // 2] * 2
     model = read_chain(chain)
     tree = grow_tree(read_paths([("a",)] * 2), np.arange(2), np.array(counts), 2)
-    sampler, rng = franchise_sampler(tree, model, model.steps(2)), np.random.default_rng(0)
-    state = sampler.init(np.full(tree.pair_count, 0.5), rng)
+    sampler, rng = (
+        franchise_sampler(tree, model, model.steps(2), Prior((), 1)),
+        np.random.default_rng(0),
+    )
+    state = sampler.init(np.full(tree.pair_count, 0.5), model.steps(2).as_records(), rng)
     return [sampler.sweep(state, rng) for _ in range(20)]
 
 

@@ -102,7 +102,7 @@ def checked_depth(depth: Any, name: str = "depth", least: int = 0) -> int:
 
 def is_sequence(value: Any) -> bool:
     """Whether an argument gives one value for each step, and not one for all."""
-    return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
+    return isinstance(value, list | tuple | range) or len(getattr(value, "shape", ())) > 0
 
 
 def size_to_shape(size: Size) -> tuple[int, ...]:

@@ -1,10 +1,13 @@
 """Data as people hold them all give the same fit, and bad data name their row."""
 
 import sys
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
+from scipy import sparse
 
 import deephier as dh
 from deephier import datasets
@@ -14,6 +17,7 @@ PATHS, OUTCOMES = [("a", 1), ("a", 2), ("b", 1), ("a", 1)], [0, 1, 1, 0]
 TABLE = pd.DataFrame(PATHS, columns=["region", "shop"], index=[9, 9, "x", 0])
 NAMES = ["tea", "coffee", "milk"]
 LABELS = [NAMES[index] for index in OUTCOMES]
+CROSSTAB = pd.crosstab([TABLE[name].to_numpy() for name in TABLE], np.array(LABELS))
 
 
 def predicted(paths, outcomes, asked=None, **options):
@@ -30,6 +34,13 @@ def predicted(paths, outcomes, asked=None, **options):
         (TABLE.astype({"shop": float}), np.array(OUTCOMES, float), {}),
         (TABLE.to_numpy(), "tcct", {"atoms": "tcm"}),
         ([list(path) for path in PATHS], iter(OUTCOMES), {"counts": [1.0] * 4}),
+        (pl.DataFrame(PATHS, ["region", "shop"], orient="row"), pl.Series(OUTCOMES), {}),
+        (PATHS, OUTCOMES, {"counts": [Decimal(1)] * 4}),
+        (pd.MultiIndex.from_frame(TABLE), OUTCOMES, {}),
+        (PATHS, None, {"counts": np.eye(3, dtype=int)[OUTCOMES]}),
+        (PATHS, None, {"counts": pd.DataFrame(np.eye(3)[OUTCOMES]), "atoms": NAMES}),
+        (CROSSTAB.index, None, {"counts": CROSSTAB, "atoms": NAMES}),
+        (CROSSTAB.index, None, {"counts": CROSSTAB.reindex(columns=NAMES, fill_value=0)}),
         ([*PATHS[:3], ("z",)], [0, 1, 1, 2], {"counts": pd.Series([2.0, 1, 1, 0])}),
     ],
 )
@@ -55,7 +66,7 @@ def test_contexts_are_nearest_first_and_can_be_sliced():
 
 def with_gap(gap):
     table = TABLE.astype(object)
-    table.iloc[2, 1] = gap
+    table.iloc[2, 0] = gap
     return table
 
 
@@ -63,13 +74,31 @@ def with_gap(gap):
     ("message", "changes"),
     [
         *[
-            ("paths.*missing.*row 2", {"paths": with_gap(g)})
+            (r"paths.*missing.*row 2 \(index 'x'\).*fillna", {"paths": with_gap(g)})
             for g in (None, np.nan, pd.NA, pd.NaT)
         ],
-        ("paths.*missing.*row 1", {"paths": [("a",), ("b", None), (), ()]}),
-        ("paths.*missing.*row 3", {"paths": np.ma.masked_equal([[1], [1], [1], [2]], 2)}),
+        ("paths.*missing.*row 1", {"paths": [("a",), (None, "b"), (), ()]}),
+        ("paths.*missing.*row 3", {"paths": np.ma.masked_equal([[1, 1]] * 3 + [[2, 1]], 2)}),
         ("paths.*row 0 is 'a'", {"paths": TABLE["region"]}),
         ("paths.*row 1", {"paths": [("a",), (["b"],), (), ()]}),
+        ("paths.*row 0 has", {"paths": [((1, [2]),), ("a",), ("b",), ()]}),
+        ("paths.*distinct column names", {"paths": TABLE.set_axis(["a", "a"], axis=1)}),
+        (r"paths.*lazy.*collect\(\)", {"paths": pl.LazyFrame({"a": [1] * 4})}),
+        (r"outcomes.*table\[name\], not", {"outcomes": pd.DataFrame({"y": OUTCOMES})}),
+        (r"outcomes.*table\[name\], not", {"outcomes": pl.DataFrame({"y": OUTCOMES})}),
+        (
+            r"outcomes.*row 1 \(index 7\).*dropna",
+            {"outcomes": pd.Series([0, None, 0, 0], [5, 7, 0, 1])},
+        ),
+        ("outcomes must be given, unless counts is a table", {"outcomes": None}),
+        ("toarray", {"outcomes": None, "counts": sparse.eye_array(4, 3)}),
+        ("a column for each of the chain's 3", {"outcomes": None, "counts": np.ones((4, 2))}),
+        ("column 1.*row 0 is 0.5", {"outcomes": None, "counts": [[1, 0.5, 0]] * 4}),
+        (
+            r"column 'b'.*fillna\(0\)",
+            {"outcomes": None, "counts": pd.DataFrame({"a": [1] * 4, "b": np.nan})},
+        ),
+        ("base mass.*row 3 is 2", {"outcomes": None, "counts": [[1, 1, 0]] * 3 + [[0, 0, 1]]}),
         ("paths must be a 2-D", {"paths": "abcd"}),
         ("outcomes.*missing.*row 1", {"outcomes": [0, np.nan, 0, 0]}),
         (r"outcomes.*\[0, 2\].*row 3 is 3", {"outcomes": [0, 0, 0, 3]}),
@@ -121,7 +150,7 @@ class Altered(dh.DirichletChain):
     "chain",
     [
         dh.GammaChain(1, 1),
-        dh.BetaChain(0.5, 1),
+        dh.UrnChain(1, 1),
         dh.NoiseMixing(dh.Inertia(CHAIN, 0.5), 0.1),
         dh.Inertia(dh.Inertia(CHAIN, 0.5), 0.5),
         Altered([0.5, 0.5], 1),

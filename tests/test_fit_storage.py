@@ -66,6 +66,26 @@ def test_a_fit_is_saved_as_a_version_and_plain_values():
     assert np.array_equal(opened.predict([("n", 1), ()]), fitted.predict([("n", 1), ()]))
 
 
+def test_a_saved_fit_keeps_its_labels_learned_parameters_and_diagnostics():
+    table = pd.crosstab(pd.Series(list("aabb"), name="shop"), pd.Series(list("ynyy")))
+    chain = dh.PitmanYorChain([0.5, 0.5], 2, 0.5, rescale=False)
+    learn = ("concentration", "discount")
+    fitted = dh.fit(chain, table.index, counts=table, learn=learn, samples=40, rng=0)
+    opened = pickle.loads(pickle.dumps(fitted))
+    pd.testing.assert_frame_equal(opened.summary("shop"), fitted.summary(1))
+    assert repr(opened) == repr(fitted) and "learned discount" in repr(opened)
+    assert all(np.array_equal(opened.parameters[k], fitted.parameters[k]) for k in learn)
+
+
+def test_a_released_fit_has_a_summary_without_counts():
+    with pytest.warns(dh.UnderflowWarning):
+        table = released("DataFrame").summary(2)
+    assert table.index.names == ["region", "shop", "atom"] and table["count"].isna().all()
+    assert table.loc[("north", 1), "mean"].tolist() == pytest.approx(
+        RELEASED["DataFrame"]["predict"][0]
+    )
+
+
 def test_a_later_format_is_refused_by_name():
     fitted = fit_with(2)
     with pytest.raises(ValueError, match=r"format 3.*Upgrade"):

@@ -7,16 +7,13 @@ import numpy as np
 
 from deephier._checks import Seed, generator, whole_number, within_limit
 from deephier.chains import Chain
-from deephier.inference._data import (
-    contexts,
-    read_atoms,
-    read_counts,
-    read_outcomes,
-    read_paths,
-)
+from deephier.inference._data import contexts, read_paths, row_name
 from deephier.inference._diagnostics import ConvergenceWarning, Diagnostics, describe
 from deephier.inference._fitted import Fitted, level_names
+from deephier.inference._mismatches import check_blanks
 from deephier.inference._model import Steps, read_chain
+from deephier.inference._observations import read_observations
+from deephier.inference._prior import read_prior
 from deephier.inference._tree import grow_tree
 
 __all__ = ["ConvergenceWarning", "Diagnostics", "Fitted", "contexts", "fit"]
@@ -27,10 +24,12 @@ _CHAINS, _MOST_CHAINS, _MOST_SAMPLES = 4, 100, 1_000_000
 def fit(
     chain: Chain,
     paths: Any,
-    outcomes: Any,
+    outcomes: Any = None,
     *,
     counts: Any = None,
     atoms: Any = None,
+    learn: str | tuple[str, ...] | None = None,
+    sigma: float = 2.0,
     chains: int | None = None,
     samples: int | None = None,
     rng: Seed = None,
@@ -49,15 +48,26 @@ def fit(
 
     Parameters
     ----------
-    chain : DirichletChain or PitmanYorChain
-        Alone, inside `Inertia`, inside `NoiseMixing`, or as ``Inertia(NoiseMixing(...))``.
-    paths : 2-D array, DataFrame, list of tuples, or the result of `contexts`
-        One row of labels for each node, from the top down. Tuples may differ in length.
-    outcomes : sequence
+    chain : BetaChain, DirichletChain or PitmanYorChain
+        Alone, inside `Inertia`, inside `NoiseMixing`, or as ``Inertia(NoiseMixing(...))``. A
+        `BetaChain` has two atoms: θ, for the outcome 1 or True, and then 1 - θ.
+    paths : DataFrame or its index, 2-D array, list of tuples, or the result of `contexts`
+        One row of labels for each node, from the top down. A path may end early, in missing
+        values or as a shorter tuple.
+    outcomes : sequence, optional
         Indices into the chain's start, or labels if `atoms` is given.
-    counts : sequence of whole numbers, optional
+    counts : sequence or table of whole numbers, optional
+        Without `outcomes`, a table with a column for each atom, such as a crosstab. A
+        DataFrame's columns name the atoms. For a `BetaChain` they are the successes and then
+        the failures, unless they are labelled True and False, or 1 and 0.
     atoms : sequence, optional
         The atoms' labels, in the order of the chain's start.
+    learn : "concentration", "discount" or a tuple of both, optional
+        Learn a value for each step down to the deepest data, with independent priors. A
+        concentration's is log-normal, with the chain's own value as its median. A discount's
+        is uniform. A `PitmanYorChain` needs ``rescale=False``.
+    sigma : float
+        The standard deviation of each log concentration under that prior, in (0, 10].
     chains : int, optional
         The number of independent runs. The default is 4.
     samples : int, optional
@@ -79,20 +89,22 @@ def fit(
     (100, 2, 2)
     """
     model, read, rng = read_chain(chain), read_paths(paths), generator(rng)
-    names, depths = read_atoms(atoms, model.start.size), read.lengths + 1
     chains = _CHAINS if chains is None else whole_number("chains", chains, 1, _MOST_CHAINS)
     samples = None if samples is None else whole_number("samples", samples, 1, _MOST_SAMPLES)
-    counts = read_counts(counts, len(depths))
-    outcomes = read_outcomes(outcomes, len(depths), names, model.start.size)
-    steps = model.steps_for(read.lengths)
-    if (is_impossible := (counts > 0) & ~model.is_possible(steps, depths, outcomes)).any():
-        row = int(is_impossible.argmax())
-        label = list(names)[outcomes[row]] if names else int(outcomes[row])
+    steps, size = model.steps_for(read.lengths), model.start.size
+    prior = read_prior(learn, sigma, model, steps)
+    data = read_observations(read, outcomes, counts, atoms, size, model.family == "beta")
+    if not (
+        is_possible := model.is_possible(steps, read.lengths[data.rows] + 1, data.outcomes)
+    ).all():
+        at = is_possible.argmin()
         raise ValueError(
-            f"outcomes must have a positive base mass, but row {row} is {label!r}, to which "
-            "the chain gives a mass of 0"
+            f"outcomes must have a positive base mass, but {row_name(paths, data.rows[at])} is "
+            f"{list(data.atoms or range(size))[data.outcomes[at]]!r}, to which the chain "
+            "gives a mass of 0"
         )
-    tree = grow_tree(read, outcomes, counts, model.start.size)
+    check_blanks(read)
+    tree = grow_tree(read.take(data.rows), data.outcomes, data.counts, size)
     within_limit((samples or 0) * tree.pair_count, "samples", "Keep fewer.")
 
     # These load Numba, which is optional and slow to import.
@@ -100,20 +112,24 @@ def fit(
     from deephier.inference._franchise import franchise_sampler
     from deephier.inference._loop import run_sampler
 
-    sampler = (franchise_sampler if steps.discount.any() else count_sampler)(tree, model, steps)
+    has_discount = bool(steps.discount.any()) or "discount" in prior.learned
+    problem = tree, model, steps, prior
+    sampler = (franchise_sampler if has_discount else count_sampler)(*problem)
     outcome = run_sampler(
-        sampler, tree, model, steps, chains=chains, samples=samples, rng=rng, progress=progress
+        sampler, *problem, chains=chains, samples=samples, rng=rng, progress=progress
     )
     if outcome.diagnostics.failed_levels:
         names_of_levels = level_names(read.columns, tree.depth)
-        message = _advice(outcome.diagnostics, names_of_levels, steps)
+        message = _advice(outcome.diagnostics, names_of_levels, steps, has_discount)
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
     return Fitted(
         trace=outcome.trace,
         warmup=outcome.warmup,
         diagnostics=outcome.diagnostics,
-        _observations=int(counts.sum()),
-        _atoms=names,
+        parameters=outcome.parameters,
+        _sigma=prior.sigma,
+        _observations=int(data.counts.sum()),
+        _atoms=data.atoms,
         _columns=read.columns,
         _model=model,
         _tree=tree,
@@ -121,13 +137,13 @@ def fit(
     )
 
 
-def _advice(found: Diagnostics, names: list[str], steps: Steps) -> str:
+def _advice(found: Diagnostics, names: list[Any], steps: Steps, has_discount: bool) -> str:
     lines = [
         "this fit may be wrong, so do not report it yet.",
         describe(found, names, found.failed_levels),
         f"For longer runs, pass samples={min(4 * found.sweeps, _MOST_SAMPLES)}.",
     ]
-    if steps.discount.any():
+    if has_discount:
         lines.append(
             "A positive discount mixes slowly at large counts. A discount of 0 does not."
         )

@@ -16,7 +16,9 @@ import numpy as np
 from deephier._checks import Array
 from deephier.inference._compile import compiled, helper, inlined, record_of
 from deephier.inference._laws import around, binomial, count_tables
+from deephier.inference._learning import TERM, Evidence, learn_step
 from deephier.inference._model import Model, Steps
+from deephier.inference._prior import Prior
 from deephier.inference._sampler import Sampler, Seating
 from deephier.inference._shift import shift_masses
 from deephier.inference._tree import Tree
@@ -45,6 +47,8 @@ class Layout(NamedTuple):
     base: Array
     period: int  # the last level takes part in one sweep of so many
     least_excess: Array  # by level: how slow a node must be for `shift_masses` to move it
+    medians: Array  # of the concentrations' priors
+    sigma: float  # 0 unless they are learned
 
 
 class State(NamedTuple):
@@ -55,7 +59,7 @@ class State(NamedTuple):
     sweeps: Array  # one number: those made so far
 
 
-def count_sampler(tree: Tree, model: Model, steps: Steps) -> Sampler:
+def count_sampler(tree: Tree, model: Model, steps: Steps, prior: Prior) -> Sampler:
     def works(records: Array) -> Array:
         """`count_tables` takes about the root of the smaller of a count and a concentration."""
         limits = zip(tree.levels, np.maximum(records["concentration"], 1), strict=False)
@@ -70,20 +74,32 @@ def count_sampler(tree: Tree, model: Model, steps: Steps) -> Sampler:
     # The last level may cost several times the rest, and hardly hold back the top. It then sits
     # out some sweeps.
     share = by_level[-1] / (by_level[:-1].sum() + _CALL_WORK)
-    period = int(np.clip(share + 1, 1, _LONGEST_PERIOD)) if tree.depth > 2 else 1
+    period = (
+        int(np.clip(share + 1, 1, _LONGEST_PERIOD))
+        if tree.depth > 2 and not prior.learned
+        else 1
+    )
     # The more that `shift_masses` would add to a sweep, the more it must gain.
     widths = np.array([level.stop - level.start for level in tree.levels[1:]])
     least_excess = 1.1 + 2 * np.sqrt(widths / (by_level.sum() + _CALL_WORK))
     own, base = tree.own.astype(float), np.asarray(model.base)
-    layout = Layout(*_links(tree, steps), tree.first_nodes, own, base, period, least_excess)
+    layout = Layout(
+        *_links(tree, steps),
+        tree.first_nodes,
+        own,
+        base,
+        period,
+        least_excess,
+        np.asarray(steps.concentration),
+        prior.sigma if prior.learned else 0.0,
+    )
     start = np.asarray(model.start)[tree.outcomes[tree.levels[0]]]
 
-    def init(masses: Array, rng: np.random.Generator) -> State:
+    def init(masses: Array, records: Array, rng: np.random.Generator) -> State:
         pairs, nodes = np.zeros(len(layout.pairs) - 1, _PAIR), np.zeros(tree.node_count, _NODE)
         pairs["seated"][: len(masses)], pairs["draw"][: len(masses)] = tree.totals, masses
         pairs["mass"][len(masses) :] = start
         nodes["seated"] = nodes["arrivals"] = tree.node_totals
-        records = steps.as_records()[: tree.depth]
         state = State(pairs, nodes, records, np.zeros(tree.depth), np.zeros(1, np.int64))
         _sweep(layout, state, rng)
         return state
@@ -138,7 +154,9 @@ def _sweep(layout: Layout, state: State, rng: Any) -> None:
     for k in range(reach - 1, -1, -1):
         if k + 1 < depth and not is_first:
             shift_masses(layout, state, k, rng)
+            _learn_concentration(layout, state, k + 1, rng)
         state.table_counts[(k + 1) % depth] = _draw_counts(layout, state, k, crowds, rng)
+    _learn_concentration(layout, state, 0, rng)
     top, state.table_counts[0] = state.steps[0], 0
     for i in range(layout.nodes[1].first):
         link = layout.pairs[i]
@@ -174,6 +192,34 @@ def _draw_masses(layout: Layout, state: State, k: int, is_first: bool, rng: Any)
             pairs[i].draw /= total
             kept = (1 - step.weight) * pairs[links[i].parent].mass
             pairs[i].mass = kept + step.weight * pairs[i].draw
+
+
+@helper
+def _learn_concentration(layout: Layout, state: State, k: int, rng: Any) -> None:
+    """Given the parents' masses, with level k's masses and tables both summed out."""
+    if not layout.sigma:
+        return
+    links, pairs, step = layout.pairs, state.pairs, state.steps[k]
+    first, end = layout.first_nodes[k], layout.first_nodes[k + 1]
+    terms = np.empty(layout.nodes[end].first - layout.nodes[first].first + end - first, TERM)
+    power, used = 0.0, 0
+    for node in range(first, end):
+        if state.nodes[node].seated < 2:
+            continue
+        term, power, used = terms[used], power - 1, used + 1
+        term.count, term.times, term.share = state.nodes[node].seated, -1, 1
+        for i in range(layout.nodes[node].first, layout.nodes[node + 1].first):
+            term, power, used = (
+                terms[used],
+                power + (pairs[i].seated > 0),
+                used + (pairs[i].seated > 1),
+            )
+            term.count, term.times = pairs[i].seated, 1
+            term.share = around(
+                step, pairs[links[i].parent].mass, layout.base[links[i].outcome]
+            )
+    evidence = Evidence(power, terms[:used], terms[:0], terms[:0])
+    learn_step(step, evidence, layout.medians[k], layout.sigma, False, rng)
 
 
 @helper

@@ -1,17 +1,14 @@
-"""Paths, outcomes and counts as people hold them, turned into checked integer codes."""
+"""Paths as people hold them, turned into checked integer codes."""
 
-import numbers
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from deephier._checks import Array, checked_depth
 
-_PATHS = "a 2-D array, a DataFrame, a list of tuples or the result of contexts()"
-_MOST_COUNTED = 2**53
+_PATHS = "a 2-D array, a DataFrame or its index, a list of tuples or the result of contexts()"
 
 
 @dataclass(frozen=True)
@@ -28,6 +25,9 @@ class Paths:
     def column(self, k: int, rows: Array) -> Array:
         return self.codes[self.starts[rows] + k * self.stride]
 
+    def take(self, rows: Any) -> "Paths":
+        return replace(self, starts=self.starts[rows], lengths=self.lengths[rows])
+
 
 class Contexts(Sequence[tuple[Any, ...]]):
     """Rows of labels that share one copy of their sequence."""
@@ -39,14 +39,24 @@ class Contexts(Sequence[tuple[Any, ...]]):
         return len(self.paths.starts)
 
     def __getitem__(self, rows: Any) -> Any:
-        paths = self.paths
-        starts, lengths = paths.starts[rows], paths.lengths[rows]
-        if np.ndim(starts):
-            return Contexts(Paths(paths.labels, paths.codes, starts, lengths, paths.stride))
-        return tuple(paths.labels[code] for code in paths.codes[starts - np.arange(lengths)])
+        some = self.paths.take(rows)
+        if np.ndim(some.starts):
+            return Contexts(some)
+        return tuple(
+            some.labels[c] for c in some.codes[some.starts - np.arange(int(some.lengths))]
+        )
 
     def __iter__(self) -> Iterator[tuple[Any, ...]]:
         return (self[row] for row in range(len(self)))
+
+    def __add__(self, other: "Contexts") -> "Contexts":
+        if not isinstance(other, Contexts):
+            return NotImplemented
+        one, two = self.paths, other.paths
+        labels, places = encode("sequence", one.labels + two.labels)
+        codes = np.r_[one.codes, places[len(one.labels) + two.codes]]
+        starts = np.r_[one.starts, len(one.codes) + two.starts]
+        return Contexts(Paths(labels, codes, starts, np.r_[one.lengths, two.lengths], -1))
 
     def __repr__(self) -> str:
         return f"<{len(self):,} contexts of up to {self.paths.lengths.max(initial=0)} items>"
@@ -56,40 +66,65 @@ def contexts(sequence: Any, depth: int) -> Contexts:
     """The `paths` of a sequence: row i is the `depth` items before item i, nearest first.
 
     The first rows are shorter. The result can be sliced by rows, and copies nothing per row.
+    For several sequences, join their contexts with ``+``, and their items likewise.
 
     Examples
     --------
     >>> list(dh.contexts("abcd", 2))
     [(), ('a',), ('b', 'a'), ('c', 'b')]
+    >>> list(dh.contexts("ab", 2) + dh.contexts("cd", 2))
+    [(), ('a',), (), ('c',)]
     """
     depth = checked_depth(depth)
-    labels, codes = _encode("sequence", as_list("sequence", sequence))
+    labels, codes = encode_complete("sequence", sequence)
     rows = np.arange(len(codes))
     return Contexts(Paths(labels, codes, rows - 1, np.minimum(rows, depth), stride=-1))
 
 
-def as_list(name: str, values: Any) -> list[Any]:
-    """By position, whatever the index."""
-    is_ordered = isinstance(values, Iterable) and not isinstance(values, Set | Mapping)
-    if not is_ordered or getattr(values, "ndim", 1) != 1:
-        raise TypeError(f"{name} must be a sequence with one item per row, got {_kind(values)}")
-    if getattr(getattr(values, "dtype", None), "kind", "") in ("M", "m") and isinstance(
-        values, np.ndarray
-    ):
-        return list(values)  # tolist would give integers for some units and dates for others
-    return values.tolist() if hasattr(values, "tolist") else list(values)
-
-
 def read_paths(paths: Any) -> Paths:
+    """A path ends where its remaining labels are missing."""
     if isinstance(paths, Contexts):
         return paths.paths
-    columns = tuple(paths.columns) if hasattr(paths, "columns") else None
-    if columns is not None or getattr(paths, "ndim", 1) == 2:
-        count, width = paths.shape
-        table = [paths[name] for name in columns] if columns is not None else paths.T
-        flat = list(chain.from_iterable(as_list("each column of paths", c) for c in table))
-        labels, codes = _encode("paths", flat, np.tile(np.arange(count), width))
-        return Paths(labels, codes, np.arange(count), np.full(count, width), count, columns)
+    names, columns = _as_columns(paths)
+    count = len(paths) if columns is not None else 0
+    if columns is None:
+        rows = _as_rows(paths)
+        count, lengths = len(rows), np.fromiter(map(len, rows), np.int64, len(rows))
+    else:
+        lengths = np.full(count, len(columns))
+    starts, reached = np.cumsum(lengths) - lengths, np.zeros(count, np.int64)
+    labels: list[Any] = []
+    codes, owners = np.empty(lengths.sum(), np.int32), np.arange(count)
+    # Each level has its own labels, or a column of 0 and 1 would take another's False and True.
+    for k in range(lengths.max(initial=0)):
+        owners = owners[lengths[owners] > k]
+        items = [rows[row][k] for row in owners.tolist()] if columns is None else columns[k]
+        distinct, places = encode("paths", items, owners)
+        is_given = ~np.array([is_missing(label) for label in distinct])[places]
+        if (has_gap := is_given & (reached[owners] < k)).any():
+            raise ValueError(
+                f"paths may be missing labels only at their end, but "
+                f"{row_name(paths, owners[has_gap][0])} has a gap before label {k + 1}. Give "
+                'such gaps a label, as with table.ffill(axis=1) or table.fillna("unknown").'
+            )
+        codes[starts[owners] + k], reached[owners[is_given]] = len(labels) + places, k + 1
+        labels += [None if is_missing(label) else label for label in distinct]
+    return Paths(labels, codes, starts, reached, columns=names)
+
+
+def _as_columns(paths: Any) -> tuple[tuple[Any, ...] | None, list[list[Any]] | None]:
+    is_index = hasattr(paths, "nlevels") and len(paths) > 0
+    if is_index and (paths.nlevels > 1 or not isinstance(paths[0], tuple)):
+        columns = [paths.get_level_values(k).tolist() for k in range(paths.nlevels)]
+        return None if None in paths.names else tuple(paths.names), columns
+    if (names := column_names("paths", paths)) is not None:
+        return names, [as_list("each column of paths", paths[name]) for name in names]
+    if getattr(paths, "ndim", 1) == 2:
+        return None, [as_list("each column of paths", column) for column in paths.T]
+    return None, None
+
+
+def _as_rows(paths: Any) -> list[Any]:
     if isinstance(paths, str | Set | Mapping) or not isinstance(paths, Iterable):
         raise TypeError(f"paths must be {_PATHS}, got {_kind(paths)}")
     rows = list(paths)
@@ -99,105 +134,75 @@ def read_paths(paths: Any) -> Paths:
                 f"paths must be {_PATHS}, but row {number} is {row!r}. A path of one label is "
                 "written (label,), and a table of one column table[[name]]."
             )
-    lengths = np.fromiter(map(len, rows), np.int64, len(rows))
-    owners = np.repeat(np.arange(len(rows)), lengths)
-    labels, codes = _encode("paths", list(chain.from_iterable(rows)), owners)
-    return Paths(labels, codes, np.cumsum(lengths) - lengths, lengths)
+    return rows
 
 
-def read_atoms(atoms: Any, count: int) -> dict[Any, int] | None:
-    if atoms is None:
+def column_names(name: str, table: Any) -> tuple[Any, ...] | None:
+    """Those of a pandas, polars or pyarrow table, and None for anything else."""
+    if callable(getattr(type(table), "collect", None)):
+        raise TypeError(f"{name} is a lazy table. Pass {name}.collect().")
+    if not hasattr(type(table), "columns"):
         return None
-    labels, codes = _encode("atoms", as_list("atoms", atoms))
-    for row in np.flatnonzero(codes != np.arange(len(codes)))[:1]:
-        raise ValueError(
-            f"atoms must be distinct, but row {row} repeats {labels[codes[row]]!r}"
-        )
-    if len(labels) != count:
-        raise ValueError(f"atoms must name the chain's {count} atoms, got {len(labels)} labels")
-    return {label: index for index, label in enumerate(labels)}
+    names = tuple(table.column_names if hasattr(type(table), "column_names") else table.columns)
+    if len(set(names)) < len(names):
+        raise ValueError(f"{name} must have distinct column names, got {names}. Rename them.")
+    return names
 
 
-def read_outcomes(outcomes: Any, rows: int, atoms: dict[Any, int] | None, count: int) -> Array:
-    labels, codes = _encode("outcomes", _one_per_row("outcomes", outcomes, rows))
-    if atoms is None:
-        allowed = f"integers in [0, {count - 1}], unless atoms names them"
-        indices = [int(x) if _is_whole(x) and 0 <= x < count else -1 for x in labels]
-    else:
-        allowed, indices = "among atoms", [atoms.get(label, -1) for label in labels]
-    found = np.array(indices, dtype=np.int64)[codes]
-    for row in np.flatnonzero(found < 0)[:1]:
-        raise ValueError(f"outcomes must be {allowed}, but row {row} is {labels[codes[row]]!r}")
-    return found
-
-
-def read_counts(counts: Any, rows: int) -> Array:
-    """As floats, so that no total overflows before it is held against the limit."""
-    if counts is None:
-        return np.ones(rows)
-    labels, codes = _encode("counts", _one_per_row("counts", counts, rows))
-    found = np.array([min(x, 1e30) if _is_whole(x) else -1 for x in labels], np.float64)[codes]
-    for row in np.flatnonzero(found < 0)[:1]:
-        raise ValueError(
-            f"counts must be whole numbers of at least 0, but row {row} is "
-            f"{labels[codes[row]]!r}"
-        )
-    if found.sum() >= _MOST_COUNTED:
-        raise ValueError(
-            f"counts must add up to less than 2^53 = {_MOST_COUNTED:.2g}, past which float64 "
-            "cannot count"
-        )
-    return found
-
-
-def _one_per_row(name: str, values: Any, rows: int) -> list[Any]:
-    items = as_list(name, values)
-    if len(items) != rows:
-        raise ValueError(
-            f"{name} must have one item for each of the {rows:,} rows of paths, but has "
-            f"{len(items):,}: row {min(rows, len(items))} is in only one of them"
-        )
-    return items
-
-
-def _encode(
-    name: str, items: list[Any], owners: Array | None = None
-) -> tuple[list[Any], Array]:
-    """The distinct items in order of appearance, and each item's place among them."""
-
-    def row_of(position: int) -> int:
-        return position if owners is None else int(owners[position])
-
-    try:
-        places = {label: place for place, label in enumerate(dict.fromkeys(items))}
-    except TypeError:
-        at = next(
-            i
-            for i, item in enumerate(items)
-            if type(item).__hash__ is None or i + 1 == len(items)
-        )
+def as_list(name: str, values: Any) -> list[Any]:
+    """By position, whatever the index."""
+    if column_names(name, values) is not None:
         raise TypeError(
-            f"{name} must hold single labels, but row {row_of(at)} has {items[at]!r}"
+            f"{name} must be one column, but is a table. Pass table[name], not table[[name]]."
+        )
+    is_ordered = isinstance(values, Iterable) and not isinstance(values, Set | Mapping)
+    if not is_ordered or getattr(values, "ndim", 1) != 1:
+        raise TypeError(f"{name} must be a sequence with one item per row, got {_kind(values)}")
+    if isinstance(values, np.ndarray) and values.dtype.kind in "Mm":
+        return list(values)  # tolist would give integers for some units and dates for others
+    converters = (getattr(values, method, None) for method in ("tolist", "to_pylist"))
+    return next((convert() for convert in converters if convert), None) or list(values)
+
+
+def encode(name: str, items: list[Any], rows: Array | None = None) -> tuple[list[Any], Array]:
+    """The distinct items in order of appearance, and each item's place among them."""
+    places: dict[Any, int] = {}
+    codes: list[int] = []
+    try:
+        for item in items:
+            codes.append(places.setdefault(item, len(places)))
+    except TypeError:
+        at = len(codes)
+        raise TypeError(
+            f"{name} must hold single labels, but row {at if rows is None else rows[at]} has "
+            f"{items[at]!r}"
         ) from None
-    codes = np.fromiter(map(places.__getitem__, items), np.int32, len(items))
-    if missing := [place for label, place in places.items() if _is_missing(label)]:
-        row = min(map(row_of, np.flatnonzero(np.isin(codes, missing)).tolist()))
-        raise ValueError(f"{name} must have no missing values, but row {row} has one")
-    return list(places), codes
+    return list(places), np.array(codes, np.int32)
 
 
-def _is_missing(label: Any) -> bool:
+def encode_complete(name: str, values: Any, advice: str = "") -> tuple[list[Any], Array]:
+    labels, codes = encode(name, as_list(name, values))
+    if (is_blank := np.array([is_missing(label) for label in labels], bool)[codes]).any():
+        row = row_name(values, is_blank.argmax())
+        raise ValueError(
+            f"{name} must have no missing values, but {row} has one. {advice}".strip()
+        )
+    return labels, codes
+
+
+def row_name(table: Any, row: Any) -> str:
+    """With its pandas index, by which a shuffled or filtered row can be found."""
+    index = table.index[[row]].tolist()[0] if hasattr(table, "iloc") else row
+    return f"row {row}" + ("" if str(index) == str(row) else f" (index {index!r})")
+
+
+def is_missing(label: Any) -> bool:
     try:
         return label is None or bool(label != label)
     except TypeError:  # pandas' NA will not say whether it equals itself
         return True
 
 
-def _is_whole(value: Any) -> bool:
-    is_number = isinstance(value, numbers.Real | np.bool_)
-    return is_number and abs(value) < np.inf and value % 1 == 0
-
-
 def _kind(value: Any) -> str:
     shape = getattr(value, "shape", None)
-    return type(value).__name__ + ("" if shape is None else f" of shape {shape}")
+    return type(value).__name__ + (f" of shape {shape}" if shape is not None else "")

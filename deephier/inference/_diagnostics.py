@@ -1,6 +1,8 @@
 """Whether the runs agree: two tests, and their verdict in words."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +31,8 @@ class Diagnostics:
         the root mean square over the level's watched masses.
     r_hat, effective_draws : ndarray or None
         The worst rank-normalised split R-hat and bulk effective sample size among the level's
-        watched masses. A fit too large for these has None, and is judged on `disagreement`.
+        watched masses and learned parameters. A fit too large for these has None, and is
+        judged on `disagreement`.
     """
 
     chains: int
@@ -50,11 +53,11 @@ class Diagnostics:
         return np.flatnonzero(~passed).tolist()
 
 
-def judge(masses: Array, levels: Array, depth: int, by_r_hat: bool) -> Diagnostics:
-    """`masses` has the axes run, sweep and watched pair. `levels` gives each pair's level."""
-    chains, sweeps, _ = masses.shape
-    if chains == 1:  # its halves must do for two runs
-        masses = masses[0, sweeps % 2 :].reshape(2, sweeps // 2, -1)
+def judge(
+    masses: Array, levels: Array, depth: int, by_r_hat: bool, parameters: Iterable[Array] = ()
+) -> Diagnostics:
+    """The axes are run and sweep, then watched pair for `masses` and step for `parameters`."""
+    (chains, sweeps, _), masses = masses.shape, _as_several_runs(masses)
     means = masses["mean"]
     variance = masses["variance"].mean(axis=(0, 1)) + means.var(axis=(0, 1))
     varies = variance > (_ROUNDING * means.mean(axis=(0, 1))) ** 2
@@ -64,13 +67,21 @@ def judge(masses: Array, levels: Array, depth: int, by_r_hat: bool) -> Diagnosti
     if not by_r_hat:
         return Diagnostics(chains, sweeps, disagreement)
     r_hat, effective = np.ones(depth), np.full(depth, float(chains * sweeps))
-    for level, draws in zip(levels, np.moveaxis(masses["draw"], -1, 0), strict=True):
+    series = list(zip(levels, np.moveaxis(masses["draw"], -1, 0), strict=True))
+    series += [(k, values[..., k]) for values in parameters for k in range(depth)]
+    for level, draws in series:
         found = mixing_of(draws)
         r_hat[level], effective[level] = (
             max(r_hat[level], found[0]),
             min(effective[level], found[1]),
         )
     return Diagnostics(chains, sweeps, disagreement, r_hat, effective)
+
+
+def _as_several_runs(values: Array) -> Array:
+    """The halves of a single run must do for two."""
+    half = values.shape[1] // 2
+    return values if len(values) > 1 else np.stack([values[0, :half], values[0, -half:]])
 
 
 def mixing_of(draws: Array) -> tuple[float, float]:
@@ -80,10 +91,10 @@ def mixing_of(draws: Array) -> tuple[float, float]:
     stats = import_extra("arviz_stats.base", "fit").array_stats
     # R-hat is infinite if each run is stuck, and ArviZ skips the tails' if it is undefined.
     with np.errstate(divide="ignore", invalid="ignore"):
-        return float(stats.rhat(draws)), float(stats.ess(draws))
+        return float(stats.rhat(_as_several_runs(draws))), float(stats.ess(draws))
 
 
-def describe(found: Diagnostics, names: list[str], levels: list[int]) -> str:
+def describe(found: Diagnostics, names: list[Any], levels: list[int]) -> str:
     """The test, its verdict, and a line for each of these levels."""
     verdict = "FAILED" if found.failed_levels else "Passed"
     if found.r_hat is None or found.effective_draws is None:
@@ -101,13 +112,16 @@ def describe(found: Diagnostics, names: list[str], levels: list[int]) -> str:
         figures = [
             f"R-hat {r_hat:.3f}, {int(draws):,} effective draws" for r_hat, draws in both
         ]
-    failed, width = set(found.failed_levels), max(map(len, names))
+    failed = set(found.failed_levels)
     shown = sorted(sorted(levels, key=lambda k: k not in failed)[:_MOST_LINES])
-    lines = [
-        f"  {names[k]:{width}}  {figures[k]}" + "  (failed)" * (k in failed) for k in shown
-    ]
+    lines = by_level(names, {k: figures[k] + "  (failed)" * (k in failed) for k in shown})
     if len(levels) > len(shown):
         lines.append(f"  and {len(levels) - len(shown):,} more levels (see .diagnostics)")
     if found.chains == 1:
         lines.append("One run can only be compared with itself, so it may have missed a mode.")
     return "\n".join([f"{verdict} {test}", *lines])
+
+
+def by_level(names: list[Any], texts: dict[int, str]) -> list[str]:
+    width = max(len(str(name)) for name in names)
+    return [f"  {names[k]!s:{width}}  {text}" for k, text in texts.items()]

@@ -4,12 +4,25 @@ import math
 from dataclasses import dataclass
 from typing import Any, Self
 
-from deephier._checks import Array, Seed, Size, generator, size_to_shape, within_limit
+from deephier._checks import (
+    OPEN_SHARE,
+    Array,
+    Seed,
+    Size,
+    generator,
+    size_to_shape,
+    whole_number,
+    within_limit,
+)
 from deephier.inference import _storage
-from deephier.inference._data import read_outcomes, read_paths
-from deephier.inference._diagnostics import Diagnostics, describe
+from deephier.inference._data import read_paths
+from deephier.inference._diagnostics import Diagnostics, by_level, describe
 from deephier.inference._masses import Query, Seatings
+from deephier.inference._mismatches import check_columns, check_labels
 from deephier.inference._model import Model
+from deephier.inference._observations import read_outcomes
+from deephier.inference._prior import describe_learned
+from deephier.inference._report import Report
 from deephier.inference._tree import Tree
 from deephier.tower import Tower
 
@@ -24,6 +37,9 @@ class Fitted:
     ----------
     diagnostics : Diagnostics or None
         The figures of the test that the fit ran on itself. Release 0.2 ran none.
+    parameters : dict of ndarray
+        Each learned parameter after every judged sweep, in the shape (chains, draws, steps).
+        Step 0 draws the population around the chain's start.
     warmup : int
         The sweeps that each run discarded.
     trace : ndarray of int
@@ -34,6 +50,8 @@ class Fitted:
     trace: Array
     warmup: int
     diagnostics: Diagnostics | None
+    parameters: dict[str, Array]
+    _sigma: float
     _observations: int
     _atoms: dict[Any, int] | None
     _columns: tuple[Any, ...] | None
@@ -57,11 +75,16 @@ class Fitted:
                 f"{size}, by release 0.2. Its sampler ran no test, and could be wrong at large "
                 "counts, so fit again."
             )
-        return (
-            f"{size} from {found.chains} run{'s' * (found.chains > 1)} of {found.sweeps:,} "
-            f"sweeps, after {self.warmup:,} of warm-up.\n"
-            + describe(found, level_names(self._columns, tree.depth), list(range(tree.depth)))
-        )
+        runs = f"{found.chains} run{'s' * (found.chains > 1)} of {found.sweeps:,} sweeps"
+        lines = [f"{size} from {runs}, after {self.warmup:,} of warm-up."]
+        lines.append(describe(found, self._levels, list(range(tree.depth))))
+        for name, draws in self.parameters.items():
+            lines.append(f"The learned {name}: its median, and 90% interval.")
+            texts = [
+                describe_learned(name, draws[..., k], self._sigma) for k in range(tree.depth)
+            ]
+            lines += by_level(self._levels, dict(enumerate(texts)))
+        return "\n".join(lines)
 
     def __getstate__(self) -> dict[str, Any]:
         return _storage.save(vars(self))
@@ -122,11 +145,69 @@ class Fitted:
         states = rng.integers(self.samples, size=math.prod(batch))
         return query.draw(states, wanted, rng).reshape(batch + shape)
 
+    def summary(self, level: Any, width: float = 0.9, rng: Seed = 0) -> Any:
+        """A pandas DataFrame of the masses at one level, with a row for each node and atom.
+
+        Its columns are the posterior `mean`, the interval from `low` to `high`, the `count` of
+        that atom at or below the node, and the node's `total`. A bound that is too small for
+        float64 gives an `UnderflowWarning`, and a column `note` with its true value.
+
+        Parameters
+        ----------
+        level : int or column name
+            The number of labels in the nodes' paths. The population is level 0.
+        width : float
+            The interval's posterior probability, with equal tails. Its ends are approximate,
+            being quantiles of at least 1,000 draws.
+        rng : int or numpy.random.Generator, optional
+
+        Examples
+        --------
+        >>> shops, counts = [("a",), ("b",)], [[9, 4], [0, 7]]
+        >>> fitted = dh.fit(dh.BetaChain(0.5, 2), shops, counts=counts, rng=0)
+        >>> fitted.summary(1).loc[("a", 1), ["mean", "count"]].round(1).tolist()
+        [0.6, 9.0]
+        """
+        width = OPEN_SHARE.check("width", width)
+        return self._report().summary(self._level(level), width, generator(rng))
+
+    def to_arviz(self, level: Any = None, rng: Seed = 0) -> Any:
+        """Draws for ArviZ's plots and statistics. It needs the extra `arviz`.
+
+        The result is an InferenceData, or from ArviZ 1.0 on a DataTree.
+        There is one joint draw for each kept seating, in its run and in order. The variables
+        are `mass_population`, then `mass_` and each level's name, and the learned parameters.
+        Masses are floats, with an `UnderflowWarning` if one is lost.
+
+        Parameters
+        ----------
+        level : int or column name, optional
+            The deepest level to draw. The default is the last.
+        rng : int or numpy.random.Generator, optional
+        """
+        deepest = self._tree.depth - 1 if level is None else self._level(level)
+        chains = self.diagnostics.chains if self.diagnostics else 1
+        return self._report().to_arviz(deepest, chains, generator(rng))
+
+    @property
+    def _levels(self) -> list[Any]:
+        return level_names(self._columns, self._tree.depth)
+
+    def _level(self, level: Any) -> int:
+        if not isinstance(level, str):
+            return whole_number("level", level, 0, self._tree.depth - 1)
+        if level not in self._levels:
+            raise ValueError(f"level must be a number or one of {self._levels}, got {level!r}")
+        return self._levels.index(level)
+
+    def _report(self) -> Report:
+        atoms = list(self._atoms or range(self._tree.atoms))[: self._tree.atoms]
+        return Report(self._model, self._tree, self._seatings, self._levels, atoms)
+
     def _query(self, paths: Any) -> Query:
         read = read_paths(paths)
-        ours, theirs = self._columns or (), read.columns or ()
-        if any(a != b and b in ours for a, b in zip(ours, theirs, strict=False)):
-            raise ValueError(f"paths must have its columns in the order {ours}, got {theirs}")
+        check_columns(self._columns, read, is_frame=hasattr(paths, "columns"))
+        check_labels(self._tree, read, self._levels)
         return Query(self._model, self._tree, self._seatings, read)
 
     def _outcomes(self, outcomes: Any, rows: int) -> Array:
@@ -137,6 +218,5 @@ class Fitted:
 Fitted.__module__ = "deephier.inference"
 
 
-def level_names(columns: tuple[Any, ...] | None, depth: int) -> list[str]:
-    numbered = (f"level {k}" for k in range(1, depth))
-    return ["population", *(map(str, columns) if columns else numbered)][:depth]
+def level_names(columns: tuple[Any, ...] | None, depth: int) -> list[Any]:
+    return ["population", *(columns or (f"level {k}" for k in range(1, depth)))][:depth]

@@ -12,8 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from deephier._checks import Array
-from deephier.inference._compile import compiled, inlined, record_of
+from deephier.inference._compile import compiled, helper, inlined, record_of
+from deephier.inference._learning import TERM, Evidence, learn_step
 from deephier.inference._model import Model, Steps
+from deephier.inference._prior import Prior
 from deephier.inference._sampler import Sampler, Seating
 from deephier.inference._tree import Tree
 
@@ -39,7 +41,7 @@ class State(NamedTuple):
     steps: Array
 
 
-def franchise_sampler(tree: Tree, model: Model, steps: Steps) -> Sampler:
+def franchise_sampler(tree: Tree, model: Model, steps: Steps, prior: Prior) -> Sampler:
     if (visits := tree.totals.sum(dtype=float)) > MAX_VISITS:
         raise ValueError(
             f"paths and counts give observations × depth = {visits:,.0f}, and with a positive "
@@ -67,17 +69,23 @@ def franchise_sampler(tree: Tree, model: Model, steps: Steps) -> Sampler:
     depths = np.searchsorted(tree.first_nodes, tree.pair_nodes[moved], side="right")
     chances = np.clip(_SHORT_ROUTE / depths, _LEAST_CHANCE, 1)
 
-    def init(masses: Array, rng: np.random.Generator) -> State:
+    first_slots = np.append(links["first"], int(visits))[tree.first_pairs[tree.first_nodes]]
+    sigma = prior.sigma if "concentration" in prior.learned else 0.0
+    priors = np.asarray(steps.concentration), sigma, "discount" in prior.learned
+
+    def init(masses: Array, records: Array, rng: np.random.Generator) -> State:
         pairs, nodes = np.zeros(tree.pair_count, _PAIR), np.zeros(tree.node_count, _NODE)
         slots = np.zeros(int(visits), _SLOT)
         slots["size"] = np.repeat(links["first"], tree.totals) - np.arange(1, len(slots) + 1)
-        state = State(pairs, nodes, slots, steps.as_records()[: tree.depth])
+        state = State(pairs, nodes, slots, records)
         observed = np.repeat(np.arange(tree.pair_count, dtype=np.int32), tree.own.astype(int))
         _sweep(layout, state, rng.permutation(observed), masses, rng)
         return state
 
     def sweep(state: State, rng: np.random.Generator) -> None:
         _sweep(layout, state, moved[rng.random(len(moved)) < chances], np.empty(0), rng)
+        if prior.learned:
+            _learn(state, tree.first_nodes, first_slots, *priors, rng)
 
     def record(state: State) -> Seating:
         pairs, nodes, _, records = state
@@ -94,6 +102,43 @@ def _places_depth_first(tree: Tree) -> Array:
         eldest = np.searchsorted(parents, parents[first:end])
         places[first:end] = places[parents[first:end]] + before[first:end] - before[eldest]
     return places
+
+
+@compiled
+def _learn(
+    state: State,
+    first_nodes: Array,
+    first_slots: Array,
+    medians: Array,
+    sigma: float,
+    learns_discount: bool,
+    rng: Any,
+) -> None:
+    """Given the seating, a level's likelihood depends only on three histograms."""
+    for k in range(len(state.steps)):
+        nodes = state.nodes[first_nodes[k] : first_nodes[k + 1]]
+        sizes = _histogram(state.slots[first_slots[k] : first_slots[k + 1]]["size"], 1.0)
+        evidence = Evidence(
+            0.0, _histogram(nodes["seated"], -1.0), _histogram(nodes["tables"], 1.0), sizes
+        )
+        learn_step(state.steps[k], evidence, medians[k], sigma, learns_discount, rng)
+
+
+@helper
+def _histogram(counts: Array, sign: float) -> Array:
+    """A term for each count above 1 that occurs."""
+    largest = 0
+    for count in counts:
+        largest = max(largest, count)
+    times = np.zeros(largest + 1)
+    for count in counts:
+        if count > 1:
+            times[count] += 1
+    found = np.nonzero(times)[0]
+    terms = np.empty(len(found), TERM)
+    for at, count in enumerate(found):
+        terms[at].count, terms[at].times, terms[at].share = count, sign * times[count], 1
+    return terms
 
 
 @inlined

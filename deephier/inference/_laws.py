@@ -12,6 +12,7 @@ from deephier.inference._compile import helper, inlined
 _LEAST_CHANCE = 1e-8
 # Above this, two terms of Stirling's series are exact to rounding.
 _STIRLING = 1e4
+_SHORT_PRODUCT = 10
 # The coins of a block that `count_tables` expects to look at. It balances them against blocks.
 _LOOKS = 32
 
@@ -71,8 +72,11 @@ def count_tables(crowds: Array, concentration: float, rng: Any) -> float:
 @inlined
 def log_rising(r: float, count: float) -> float:
     """log of (r + 1)(r + 2)…(r + count - 1)/(count - 1)!, for a count of at least 1."""
-    if count <= 2:
-        return math.log1p(r) if count == 2 else 0.0
+    if count <= _SHORT_PRODUCT and r < 1e30:
+        above = below = 1.0
+        for i in range(1, int(count)):
+            above, below = above * (r + i), below * i
+        return math.log(above / below)
     large, gain = max(r + 1, count), min(r, count - 1)
     if large < _STIRLING:
         return math.lgamma(large + gain) - math.lgamma(large) - math.lgamma(gain + 1)

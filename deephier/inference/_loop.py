@@ -13,7 +13,8 @@ import numpy as np
 from deephier._checks import Array, import_extra
 from deephier.inference._diagnostics import Diagnostics, judge
 from deephier.inference._masses import Seatings
-from deephier.inference._model import Model, Steps
+from deephier.inference._model import STEP, Model, Steps
+from deephier.inference._prior import Prior
 from deephier.inference._sampler import Sampler, Seating, leaning_masses
 from deephier.inference._tree import Tree, compact
 from deephier.inference._watch import MASS, Watch
@@ -38,6 +39,7 @@ class _Run:
     state: Any
     rng: np.random.Generator
     trace: list[int] = field(default_factory=list)
+    steps: list[bytes] = field(default_factory=list)  # the parameters after each sweep
     kept: list[tuple[int, Seating]] = field(default_factory=list)  # each with its sweep
 
 
@@ -47,6 +49,7 @@ class Outcome:
     trace: Array
     warmup: int
     diagnostics: Diagnostics
+    parameters: dict[str, Array]
 
 
 def run_sampler(
@@ -54,6 +57,7 @@ def run_sampler(
     tree: Tree,
     model: Model,
     steps: Steps,
+    prior: Prior,
     *,
     chains: int,
     samples: int | None,
@@ -64,9 +68,9 @@ def run_sampler(
     for number in range(chains):
         # SFC64 is NumPy's fastest generator.
         own = np.random.Generator(np.random.SFC64(rng.integers(2**63, size=4)))
-        runs.append(
-            _Run(sampler.init(leaning_masses(tree, number, chains, steps.noise), own), own)
-        )
+        masses = leaning_masses(tree, number, chains, steps.noise)
+        records = prior.dispersed(steps.as_records()[: tree.depth], number, chains)
+        runs.append(_Run(sampler.init(masses, records, own), own))
 
     def work() -> float:
         return max(1, *(sampler.work(sampler.record(run.state)) for run in runs))
@@ -83,7 +87,10 @@ def run_sampler(
         watch, warmup = Watch(tree, model, spread), len(runs[0].trace)
         masses = driver.advance(sweeps, watch, count)
         for doublings in range(_MOST_DOUBLINGS + 1):
-            diagnostics = judge(masses, watch.levels, tree.depth, by_r_hat)
+            history = np.stack([np.frombuffer(b"".join(run.steps), STEP) for run in runs])
+            history = history.reshape(chains, -1, tree.depth)
+            parameters = {name: history[name][:, warmup:].copy() for name in prior.learned}
+            diagnostics = judge(masses, watch.levels, tree.depth, by_r_hat, parameters.values())
             sweeps = len(runs[0].trace)
             is_spent = doublings > 0 and 2 * sweeps * chains * work() > _MOST_WORK
             if not diagnostics.failed_levels or is_spent or doublings == _MOST_DOUBLINGS:
@@ -98,19 +105,21 @@ def run_sampler(
                     run.kept.clear()
                 warmup, masses = sweeps, driver.advance(sweeps, watch, count)
     times, kept = zip(*(runs[i % chains].kept[i // chains] for i in range(count)), strict=True)
-    seatings = Seatings(np.stack([s.seated for s in kept]), np.stack([s.tables for s in kept]))
+    learned = {name: history[name][np.arange(count) % chains, times] for name in prior.learned}
+    seatings = Seatings(
+        np.stack([s.seated for s in kept]), np.stack([s.tables for s in kept]), learned
+    )
     trace = np.array(runs[0].trace)[np.r_[:warmup, sorted(times)]]
-    return Outcome(seatings, trace, warmup, diagnostics)
+    return Outcome(seatings, trace, warmup, diagnostics, parameters)
 
 
 def _first_sweeps(work: float, samples: int | None) -> int:
     """Small fits get more sweeps than they need, since those cost next to nothing."""
-    cheap = min(_CHEAP_WORK / work, _MOST_SWEEPS)
     if samples is not None:  # whoever asks for few is in a hurry
-        return max(samples, int(cheap / 4), _FEWEST_SWEEPS)
-    return max(
-        int(cheap), _SWEEPS_FOR_R_HAT if work <= _MOST_WORK_FOR_R_HAT else _FEWEST_SWEEPS
-    )
+        cheap = min(_CHEAP_WORK / 10 / work, _SWEEPS_FOR_R_HAT)
+        return max(samples, int(cheap), _FEWEST_SWEEPS)
+    least = _SWEEPS_FOR_R_HAT if work <= _MOST_WORK_FOR_R_HAT else _FEWEST_SWEEPS
+    return max(least, int(min(_CHEAP_WORK / work, _MOST_SWEEPS)))
 
 
 def _default_samples(tree: Tree, sweeps: int, chains: int) -> int:
@@ -210,6 +219,7 @@ class _Driver:
             self._sampler.sweep(run.state, run.rng)
             now = self._sampler.record(run.state)
             run.trace.append(int(now.table_counts.sum()))
+            run.steps.append(now.steps.tobytes())
             yield now
 
     def _for_each_run(self, task: Callable[[int], Any], sweeps: int) -> list[Any]:

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from deephier import draws
 from deephier._checks import Array
+from deephier.draws.around import pitman_yor
 from deephier.inference._data import Paths
 from deephier.inference._model import Model
 from deephier.inference._tree import Tree
@@ -23,6 +25,7 @@ class Seatings:
 
     seated: Array
     tables: Array  # with no columns if every discount is 0
+    learned: dict[str, Array]  # with a column for each step
 
     def __len__(self) -> int:
         return len(self.seated)
@@ -33,7 +36,7 @@ class _Restaurants:
     """Some seatings at one level of a query. Each array has a row for each seating."""
 
     concentration: Tower
-    discount: float
+    discount: Any  # a number, or a column if it was learned
     at_pairs: Array  # customers and tables on a first axis; the last column is an empty pair
     at_nodes: Array
 
@@ -170,8 +173,14 @@ class Query:
                 found[:, :-1] = kept.take(states[:, None] * kept.shape[1] + level.pairs)
         running = np.cumsum(counts, axis=-1) - counts
         at_nodes = np.diff(running[..., level.bounds])
+        c, d = self._steps.concentration[k], float(self._steps.discount[k])
+        learned = {
+            name: x[states, k, None]
+            for name, x in self._seatings.learned.items()
+            if k < x.shape[1]
+        }
         return _Restaurants(
-            self._steps.concentration[k], float(self._steps.discount[k]), counts, at_nodes
+            Tower(learned.get("concentration", c)), learned.get("discount", d), counts, at_nodes
         )
 
     def _outcomes(self, k: int) -> Array:
@@ -191,10 +200,12 @@ def _entries(values: Array, rows: Array, columns: Array) -> tuple[Array, tuple[A
 
 
 def _draw(
-    around: Tower, weights: Array, strength: Tower, discount: float, rng: np.random.Generator
+    around: Tower, weights: Array, strength: Tower, discount: Any, rng: np.random.Generator
 ) -> Tower:
     """Split the mass between the tables and the rest, which is spread as in the prior."""
-    rest = draws.pitman_yor(around, concentration=strength, discount=discount, rng=rng)
+    if not np.any(discount):
+        return draws.dirichlet(around * strength[..., None] + weights, rng=rng)
+    rest = pitman_yor(around, strength, discount, rng)
     is_open = weights.any(axis=-1)
     shapes = np.concatenate([weights[is_open], strength[is_open][:, None]], axis=-1)
     shares = draws.dirichlet(shapes, rng=rng)

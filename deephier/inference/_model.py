@@ -7,12 +7,24 @@ import numpy as np
 
 from deephier._checks import SHARE, Array
 from deephier._schedules import Schedule, ScheduleError, ScheduleLike
-from deephier.chains import Chain, DirichletChain, Inertia, NoiseMixing, PitmanYorChain
+from deephier.chains import (
+    BetaChain,
+    Chain,
+    DirichletChain,
+    Inertia,
+    NoiseMixing,
+    PitmanYorChain,
+)
 from deephier.tower import Tower
 
 STEP = np.dtype([(name, float) for name in ("concentration", "discount", "weight", "noise")])
 # The samplers weigh the noise against the parent in float64.
 _LEAST_NOISE = 1e-250
+_FAMILIES: dict[str, Any] = {
+    "beta": BetaChain,
+    "Dirichlet": DirichletChain,
+    "Pitman-Yor": PitmanYorChain,
+}
 
 
 @dataclass(frozen=True)
@@ -39,6 +51,7 @@ class Model:
     base: Tower
     schedules: dict[str, ScheduleLike]  # one for each field of Steps
     rescale: bool
+    family: str  # the innermost chain's: "beta", "Dirichlet" or "Pitman-Yor"
 
     def steps(self, depth: int) -> Steps:
         concentration, discount = (self.schedules[k] for k in ("concentration", "discount"))
@@ -79,15 +92,19 @@ class Model:
 def read_chain(chain: Any) -> Model:
     inertia, inner = _peel(chain, Inertia)
     mixing, core = _peel(inner, NoiseMixing)
-    has_discount = _is(core, PitmanYorChain)
-    if not (has_discount or _is(core, DirichletChain)):
+    family = next((name for name, kind in _FAMILIES.items() if _is(core, kind)), None)
+    if family is None:
         raise TypeError(
-            "chain must be a DirichletChain or a PitmanYorChain: alone, inside Inertia, "
-            f"inside NoiseMixing, or as Inertia(NoiseMixing(...)). Got {chain!r}"
+            "chain must be a BetaChain, a DirichletChain or a PitmanYorChain: alone, inside "
+            f"Inertia, inside NoiseMixing, or as Inertia(NoiseMixing(...)). "
+            f"Got {chain!r}"
         )
     start = chain.root()
     if start.ndim != 1:
-        raise ValueError(f"chain must start from one row of masses, got {start.shape}")
+        raise ValueError(
+            f"chain must start from one rate or one row of masses, got {start.shape}"
+        )
+    has_discount = family == "Pitman-Yor"
     schedules = {
         "concentration": core.concentration,
         "discount": core.discount if has_discount else 0.0,
@@ -95,7 +112,7 @@ def read_chain(chain: Any) -> Model:
         "noise": mixing.noise if mixing else 0.0,
     }
     base = mixing.base_masses() if mixing else start
-    return Model(start, base, schedules, has_discount and bool(core.rescale))
+    return Model(start, base, schedules, has_discount and bool(core.rescale), family)
 
 
 def _is(chain: Any, kind: type[Chain]) -> bool:

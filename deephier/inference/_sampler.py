@@ -24,7 +24,7 @@ class Seating(NamedTuple):
 class Sampler(NamedTuple):
     """A state is the sampler's own affair. `sweep` moves it in place."""
 
-    init: Callable[[Array, np.random.Generator], Any]  # from a mass for each pair
+    init: Callable[[Array, Array, np.random.Generator], Any]  # from pairs' masses, and steps
     sweep: Callable[[Any, np.random.Generator], None]
     record: Callable[[Any], Seating]
     work: Callable[[Seating], float]  # the cost of a sweep, in steps of very roughly 50 ns

@@ -73,6 +73,10 @@ def save(fields: Fields) -> Fields:
         "base": (model.base.layer, model.base.top),
         "schedules": {k: _save_schedule(k, v, tree.depth) for k, v in model.schedules.items()},
         "rescale": model.rescale,
+        "family": model.family,
+        "parameters": fields["parameters"],
+        "sigma": fields["_sigma"],
+        "learned": fields["_seatings"].learned,
         "labels": tree.labels,
         "node_keys": tree.node_keys,
         "pair_keys": tree.pair_keys,
@@ -103,9 +107,11 @@ def load(saved: Fields) -> Fields:
         "_observations": saved["observations"],
         "_atoms": saved["atoms"],
         "_columns": saved["columns"],
-        "_model": Model(start, base, schedules, saved["rescale"]),
+        "_model": Model(start, base, schedules, saved["rescale"], saved["family"]),
         "_tree": Tree(start.size, *keys),
-        "_seatings": Seatings(saved["seated"], saved["tables"]),
+        "_seatings": Seatings(saved["seated"], saved["tables"], saved["learned"]),
+        "parameters": saved["parameters"],
+        "_sigma": saved["sigma"],
     }
 
 
@@ -122,5 +128,7 @@ def _load_version_1(saved: Fields) -> Fields:
         "diagnostics": None,
         "_model": read_chain(model["_inertia"] or model["_noise"] or model["_core"]),
         "_tree": Tree(tree["atoms"], *keys),
-        "_seatings": Seatings(compact(counts[..., 0]), compact(counts[..., 1])),
+        "_seatings": Seatings(compact(counts[..., 0]), compact(counts[..., 1]), {}),
+        "parameters": {},
+        "_sigma": 0.0,
     }

@@ -91,8 +91,7 @@ class Tree:
     @cached_property
     def parents(self) -> Array:
         """For each pair, the same outcome at its node's parent. The population's have -1."""
-        keys = self.node_parents[self.pair_nodes] * self.atoms + self.outcomes
-        return _find(self.pair_keys, keys)
+        return self.find(self.node_parents[self.pair_nodes], self.outcomes)
 
     @cached_property
     def totals(self) -> Array:
@@ -112,23 +111,39 @@ class Tree:
         return np.lexsort((-self.totals, self.pair_nodes))
 
     @cached_property
-    def _places(self) -> dict[Any, int]:
-        return {label: place for place, label in enumerate(self.labels)}
+    def labels_by_level(self) -> list[dict[Any, int]]:
+        """For each level below the population, its labels and their codes."""
+        levels = (self.node_keys[first:end] for first, end in pairwise(self.first_nodes[1:]))
+        codes = (np.unique(keys % len(self.labels)).tolist() for keys in levels)
+        return [{self.labels[code]: code for code in some} for some in codes]
+
+    def find(self, nodes: Array, outcomes: Array) -> Array:
+        """The pairs' numbers, or -1 for one that never occurred."""
+        return _find(self.pair_keys, nodes * self.atoms + outcomes)
+
+    def paths_to(self, nodes: Array) -> Paths:
+        lengths = np.searchsorted(self.first_nodes, nodes, side="right") - 1
+        codes = np.empty((len(nodes), width := lengths.max(initial=0)), np.int64)
+        for k in range(width - 1, -1, -1):
+            parents, codes[:, k] = np.divmod(self.node_keys[nodes], len(self.labels))
+            nodes = np.where(lengths > k, parents, nodes)
+        return Paths(self.labels, codes.ravel(), np.arange(len(nodes)) * width, lengths)
 
     def descend(self, paths: Paths) -> Iterator[Level]:
         """Follow other paths down the tree, and on beyond it."""
-        places = np.array([self._places.get(label, -1) for label in paths.labels], np.int64)
         rows, nodes = np.arange(len(paths.lengths)), np.zeros(1, np.int64)
         visits = np.zeros(len(rows), np.int64)
         yield self._level(rows, visits, nodes, nodes)
         for k in range(paths.lengths.max(initial=0)):
             deeper = paths.lengths[rows] > k
             rows, visits = rows[deeper], visits[deeper]
-            steps = visits * len(places) + paths.column(k, rows)
-            keys, visits = np.unique(steps, return_inverse=True)
-            above, codes = np.divmod(keys, len(places))
-            found = _find(self.node_keys, nodes[above] * len(self.labels) + places[codes])
-            nodes = np.where((nodes[above] >= 0) & (places[codes] >= 0), found, -1)
+            theirs, places = np.unique(paths.column(k, rows), return_inverse=True)
+            known = self.labels_by_level[k] if k + 1 < self.depth else {}
+            ours = np.array([known.get(paths.labels[code], -1) for code in theirs.tolist()])
+            keys, visits = np.unique(visits * len(theirs) + places, return_inverse=True)
+            above, codes = keys // len(theirs), ours[keys % len(theirs)]
+            found = _find(self.node_keys, nodes[above] * len(self.labels) + codes)
+            nodes = np.where((nodes[above] >= 0) & (codes >= 0), found, -1)
             yield self._level(rows, visits, nodes, above)
 
     def _level(self, rows: Array, visits: Array, nodes: Array, above: Array) -> Level:
@@ -145,9 +160,9 @@ class Tree:
 
 def grow_tree(paths: Paths, outcomes: Array, counts: Array, atoms: int) -> Tree:
     node_keys, pair_keys, own = [np.array([-1])], [], []
-    rows = np.flatnonzero(counts)
+    rows = np.arange(len(counts))
     nodes, node_count = np.zeros(len(rows), np.int64), 1
-    for k in range(paths.lengths[rows].max(initial=0) + 1):
+    for k in range(paths.lengths.max(initial=0) + 1):
         if k:
             deeper = paths.lengths[rows] >= k
             rows, nodes = rows[deeper], nodes[deeper]

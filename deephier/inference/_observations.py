@@ -1,0 +1,175 @@
+"""Outcomes and counts as people hold them: row by row, or with a column for each atom."""
+
+import numbers
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from deephier._checks import Array
+from deephier.inference._data import Paths, column_names, encode_complete, row_name
+
+Atoms = dict[Any, int] | None
+_MOST_COUNTED = 2**53
+_TOTALS = ("all", "total", "trials")
+
+
+@dataclass(frozen=True)
+class Observations:
+    """Entry i is `counts[i]` of the atom `outcomes[i]`, at row `rows[i]` of the paths."""
+
+    rows: Array
+    outcomes: Array
+    counts: Array
+    atoms: Atoms  # the first labels name the atoms, and any others are second names
+
+
+def read_observations(
+    paths: Paths, outcomes: Any, counts: Any, atoms: Any, size: int, is_beta: bool
+) -> Observations:
+    rows, names = len(paths.lengths), _read_atoms(atoms, size)
+    if outcomes is not None:
+        labels, codes = _one_per_row("outcomes", outcomes, rows)
+        table = (
+            np.ones((rows, 1))
+            if counts is None
+            else _read_counts("counts", counts, rows)[:, None]
+        )
+    else:
+        labels, table = _read_table(paths, counts, size, must_be_whole=names is None)
+        is_binary = is_beta and labels is not None and set(labels) <= {0, 1}
+        if names is None and labels is not None and not is_binary:
+            names = _read_atoms(labels, size)
+    if is_beta:
+        kind = bool if any(isinstance(label, bool) for label in labels or ()) else int
+        names = names or {}
+        names |= {kind(x): 1 - x for x in (1, 0) if x not in names}
+    if table.sum() >= _MOST_COUNTED:
+        raise ValueError(
+            f"counts must add up to less than 2^53 = {_MOST_COUNTED:.2g}, past which float64 "
+            "cannot count"
+        )
+    at, columns = np.nonzero(table)
+    if outcomes is not None:
+        found = _indices("outcomes", outcomes, labels, codes, names, size)[at]
+    elif labels is None:
+        found = columns
+    else:
+        found = _indices(
+            "the columns of counts", None, labels, np.arange(len(labels)), names, size
+        )
+        found = found[columns]
+    return Observations(at, found, table[at, columns], names)
+
+
+def read_outcomes(outcomes: Any, rows: int, atoms: Atoms, size: int) -> Array:
+    return _indices(
+        "outcomes", outcomes, *_one_per_row("outcomes", outcomes, rows), atoms, size
+    )
+
+
+def _read_atoms(atoms: Any, size: int) -> Atoms:
+    if atoms is None:
+        return None
+    labels, codes = encode_complete("atoms", atoms)
+    if len(labels) < len(codes):
+        row = np.argmax(codes != np.arange(len(codes)))
+        raise ValueError(
+            f"atoms must be distinct, but row {row} repeats {labels[codes[row]]!r}"
+        )
+    if len(labels) != size:
+        raise ValueError(f"atoms must name the chain's {size} atoms, got {len(labels)} labels")
+    return {label: index for index, label in enumerate(labels)}
+
+
+def _indices(
+    name: str, given: Any, labels: Any, codes: Array, atoms: Atoms, size: int
+) -> Array:
+    if atoms is None:
+        allowed = f"integers in [0, {size - 1}], unless atoms names them"
+        indices = [int(x) if _is_whole(x) and 0 <= x < size else -1 for x in labels]
+    else:
+        allowed = (
+            f"among atoms ({', '.join(map(repr, list(atoms)[:5]))}{', …' * (len(atoms) > 5)})"
+        )
+        indices = [atoms.get(label, -1) for label in labels]
+    found = np.array(indices, dtype=np.int64)[codes]
+    if (found < 0).any():
+        at = np.argmax(found < 0)
+        place = "one" if given is None else row_name(given, at)
+        raise ValueError(f"{name} must be {allowed}, but {place} is {labels[codes[at]]!r}")
+    return found
+
+
+def _read_table(paths: Paths, counts: Any, size: int, must_be_whole: bool) -> tuple[Any, Array]:
+    """The columns' names, if they have any, and the counts."""
+    names, rows = column_names("counts", counts), len(paths.lengths)
+    if names is None and np.ndim(cells := np.array(counts, dtype=object)) != 2:
+        raise TypeError(
+            "outcomes must be given, unless counts is a table with a column for each atom. For "
+            "a sparse matrix, pass counts.toarray()."
+        )
+    columns = (
+        dict(enumerate(cells.T)) if names is None else {name: counts[name] for name in names}
+    )
+    table = np.zeros((rows, len(columns)))
+    for at, (name, column) in enumerate(columns.items()):
+        table[:, at] = _read_counts(f"counts in column {name!r}", column, rows)
+    _refuse_totals(paths, names, table)
+    heading = getattr(counts, "columns", None)
+    if type(heading).__name__ == "RangeIndex" and heading.name is None:  # type: ignore[union-attr]
+        names = None  # pandas made these up
+    if len(columns) != size and (must_be_whole or names is None):
+        raise ValueError(
+            f"counts must have a column for each of the chain's {size} atoms, but has "
+            f"{len(columns)}. If it lacks an atom that never occurred, name them all in atoms."
+        )
+    return names, table
+
+
+def _refuse_totals(paths: Paths, names: tuple[Any, ...] | None, table: Array) -> None:
+    """A margin would pass for an outcome or a group, and be counted twice."""
+    if min(table.shape) and paths.lengths[-1]:
+        last = paths.labels[paths.codes[paths.starts[-1]]]
+        for what, label, cells in (
+            ("column", names and names[-1], table.T),
+            ("row", last, table),
+        ):
+            is_named = len(cells) > 1 and str(label).lower() in _TOTALS
+            if is_named and np.all(cells[-1] >= cells[:-1].sum(axis=0)):
+                raise ValueError(
+                    f"counts must hold no totals, but its last {what}, {label!r}, looks like "
+                    "one. Drop a crosstab's margins, and for trials give the failures. If it "
+                    "is no total, rename it."
+                )
+
+
+def _read_counts(name: str, counts: Any, rows: int) -> Array:
+    """As floats, so that no total overflows before it is held against the limit."""
+    labels, codes = _one_per_row(name, counts, rows, "If that means none, use .fillna(0).")
+    found = np.array([min(x, 1e30) if _is_whole(x) else -1 for x in labels], np.float64)[codes]
+    if (found < 0).any():
+        row = np.argmax(found < 0)
+        raise ValueError(
+            f"{name} must be whole numbers of at least 0, but {row_name(counts, row)} is "
+            f"{labels[codes[row]]!r}"
+        )
+    return found
+
+
+def _one_per_row(
+    name: str, values: Any, rows: int, advice: str = "Drop such rows, as with .dropna()."
+) -> tuple[list[Any], Array]:
+    labels, codes = encode_complete(name, values, advice)
+    if len(codes) != rows:
+        raise ValueError(
+            f"{name} must have one item for each of the {rows:,} rows of paths, but has "
+            f"{len(codes):,}: row {min(rows, len(codes))} is in only one of them"
+        )
+    return labels, codes
+
+
+def _is_whole(value: Any) -> bool:
+    is_number = isinstance(value, numbers.Real | Decimal | np.bool_)
+    return is_number and abs(value) < np.inf and (abs(value) > 1e20 or value % 1 == 0)

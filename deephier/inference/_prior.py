@@ -1,0 +1,75 @@
+"""Which parameters a fit learns, their priors, and what the data said of them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from deephier._checks import Array, Interval
+from deephier.inference._diagnostics import mixing_of
+from deephier.inference._model import Model, Steps
+
+_SIGMA = Interval(0, 10, includes_high=True)
+_NOT_LEARNED = {
+    "weight": "The weight trades off against the concentration, so its runs do not agree.",
+    "noise": "Slight noise gives a posterior several modes, so its runs may not agree.",
+}
+# The data say little if they leave more than this share of the prior's variance.
+_LITTLE = 0.5
+_MOST_R_HAT_TO_REPORT = 1.1
+
+
+@dataclass(frozen=True)
+class Prior:
+    """A learned concentration is log-normal around the chain's, and a discount is uniform."""
+
+    learned: tuple[str, ...]
+    sigma: float
+
+    def dispersed(self, records: Array, run: int, runs: int) -> Array:
+        """The steps from which a run starts. At each step, the runs spread over the prior."""
+        offsets = ((run + np.arange(len(records))) % runs + 0.5) / runs - 0.5
+        records = records.copy()
+        if "concentration" in self.learned:
+            records["concentration"] *= np.exp(self.sigma * offsets)
+        if "discount" in self.learned:
+            records["discount"] = 0.5 + 0.8 * offsets
+        return records
+
+
+def describe_learned(name: str, draws: Array, sigma: float) -> str:
+    """One step's draws, given as runs by sweeps, in words."""
+    low, middle, high = (
+        f"{float(f'{x:.3g}'):g}" for x in np.quantile(draws, [0.05, 0.5, 0.95])
+    )
+    found = f"{middle} ({low} to {high})"
+    if (r_hat := mixing_of(draws)[0]) > _MOST_R_HAT_TO_REPORT:
+        return f"{found}: not settled (R-hat {r_hat:.2f}), so do not report it"
+    left = np.log(draws).var() / sigma**2 if name == "concentration" else 12 * draws.var()
+    return f"{found}: the data say little, so the prior matters" if left > _LITTLE else found
+
+
+def read_prior(learn: Any, sigma: Any, model: Model, steps: Steps) -> Prior:
+    names = () if learn is None else learn if isinstance(learn, tuple | list) else (learn,)
+    for name in names:
+        if not isinstance(name, str) or name not in ("concentration", "discount"):
+            raise ValueError(
+                f"learn must be 'concentration', 'discount' or a tuple of both, got {name!r}. "
+                + _NOT_LEARNED.get(str(name), "")
+            )
+    if "discount" in names and model.family != "Pitman-Yor":
+        raise ValueError(
+            f"learn cannot hold 'discount', since a {model.family} chain's is 0 by definition. "
+            "Use a PitmanYorChain with rescale=False."
+        )
+    if names and model.rescale:
+        raise ValueError(
+            "learn needs a PitmanYorChain with rescale=False, since rescaling ties each step's "
+            "concentration to the steps above."
+        )
+    if "concentration" in names and not np.all(steps.concentration > 0):
+        raise ValueError(
+            "learn='concentration' needs the chain's concentration to be positive, since "
+            "that is the median of its log-normal prior."
+        )
+    return Prior(tuple(sorted(set(names))), _SIGMA.check("sigma", sigma))

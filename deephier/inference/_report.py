@@ -1,0 +1,126 @@
+"""A fit's masses with their labels: as a pandas table, and as draws for ArviZ."""
+
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from deephier._checks import Array, import_extra, within_limit
+from deephier.inference._data import Paths
+from deephier.inference._masses import Query, Seatings
+from deephier.inference._model import Model
+from deephier.inference._tree import Tree
+from deephier.tower import Tower, UnderflowWarning
+from deephier.tower.arguments import empty
+
+# An interval rests on the more draws, within these bounds, the fewer rows there are.
+_DRAWS, _BLOCK_VALUES = (1000, 10_000), 2**22
+_WAY_ROUND = "Ask for a higher level, or pass the paths that you need to predict and sample."
+
+
+@dataclass(frozen=True)
+class Report:
+    model: Model
+    tree: Tree
+    seatings: Seatings
+    levels: list[Any]  # their names, from the population down
+    atoms: list[Any]
+
+    def summary(self, level: int, width: float, rng: np.random.Generator) -> Any:
+        pd, tree, atoms = import_extra("pandas", "fit"), self.tree, self.tree.atoms
+        nodes, kept = np.arange(*tree.first_nodes[level : level + 2]), len(self.seatings)
+        wanted = int(np.clip(_BLOCK_VALUES / 4 / (len(nodes) * atoms), *_DRAWS))
+        states = np.tile(np.arange(kept), -(-wanted // kept))
+        within_limit(len(states) * len(nodes) * atoms, "level", _WAY_ROUND)
+        index, nodes = self._index(nodes, level)
+        means, bounds = np.empty((len(nodes), atoms)), empty((2, len(nodes), atoms))
+        length = max(1, _BLOCK_VALUES // (len(states) * atoms))
+        for block in (slice(first, first + length) for first in range(0, len(nodes), length)):
+            query = self._query(tree.paths_to(nodes[block]))
+            means[block], drawn = query.means(), query.draw(states, None, rng)
+            bounds[:, block] = drawn.quantile([(1 - width) / 2, (1 + width) / 2], axis=0)
+        low, high = bounds.reshape(2, -1)
+        table = pd.DataFrame(
+            {"mean": means.ravel(), "low": np.asarray(low), "high": np.asarray(high)}, index
+        )
+        if len(tree.own) == tree.pair_count:
+            counts = np.append(tree.totals, 0)[tree.find(nodes[:, None], np.arange(atoms))]
+            table["count"], table["total"] = counts.ravel(), counts.sum(axis=1).repeat(atoms)
+        else:  # release 0.2 did not save them
+            table["count"] = table["total"] = pd.NA
+        if (is_lost := _is_lost(low, "The column `note` has the true bounds.")).any():
+            table["note"] = [
+                f"from {low[i]:.2g} to {high[i]:.2g}" if lost else ""
+                for i, lost in enumerate(is_lost)
+            ]
+        return table
+
+    def to_arviz(self, level: int, chains: int, rng: np.random.Generator) -> Any:
+        az, xr = (import_extra(module, "arviz") for module in ("arviz", "xarray"))
+        firsts = self.tree.first_nodes[: level + 2]
+        # Seating i came from run i % chains.
+        states = np.arange(len(self.seatings) // chains * chains).reshape(-1, chains).T
+        if not states.size:
+            raise ValueError(
+                f"to_arviz needs a seating from each run. Fit with samples >= {chains}."
+            )
+        within_limit(states.size * int(firsts[-1]) * self.tree.atoms, "level", _WAY_ROUND)
+        paths = self.tree.paths_to(np.arange(firsts[-1]))
+        drawn = self._query(paths).draw(states.ravel(), None, rng)
+        _is_lost(drawn, "Fitted.sample keeps them.")
+        masses = np.asarray(drawn).reshape(*states.shape, *drawn.shape[1:])
+        variables = {"mass_population": (("chain", "draw", "atom"), masses[:, :, 0])}
+        coords = {
+            "chain": range(chains),
+            "draw": range(states.shape[1]),
+            "atom": list(map(str, self.atoms)),
+        }
+        for k in range(1, level + 1):
+            name = str(self.levels[k]).replace(" ", "_")
+            nodes, axis = np.arange(*firsts[k : k + 2]), f"group_{name}"
+            variables[f"mass_{name}"] = ("chain", "draw", axis, "atom"), masses[:, :, nodes]  # type: ignore[assignment]
+            coords[axis] = [
+                ", ".join(map(str, row))
+                for row in zip(*_labels(paths.take(nodes), k), strict=True)
+            ]
+        for name, values in self.seatings.learned.items():
+            variables[name] = ("chain", "draw", "step"), values[states]
+            coords["step"] = list(map(str, self.levels))
+        tree = xr.DataTree.from_dict({"posterior": xr.Dataset(variables, coords)})
+        return az.from_datatree(tree) if az.__version__.startswith("0.") else tree
+
+    def _query(self, paths: Paths) -> Query:
+        return Query(self.model, self.tree, self.seatings, paths)
+
+    def _index(self, nodes: Array, level: int) -> tuple[Any, Array]:
+        """Sorted by label where the labels allow it, with the atoms in the chain's order."""
+        pd = import_extra("pandas", "fit")
+        atoms = pd.Index(self.atoms, name="atom", tupleize_cols=False)
+        if not level:
+            return atoms, nodes
+        columns = _labels(self.tree.paths_to(nodes), level)
+        groups = pd.MultiIndex.from_arrays([pd.Index(c, tupleize_cols=False) for c in columns])
+        with suppress(TypeError):
+            groups, order = groups.sortlevel()
+            nodes = nodes[order]
+        codes = [
+            *(c.repeat(len(atoms)) for c in groups.codes),
+            np.tile(range(len(atoms)), len(nodes)),
+        ]
+        names = [*self.levels[1 : level + 1], "atom"]
+        return pd.MultiIndex([*groups.levels, atoms], codes, names=names), nodes
+
+
+def _labels(paths: Paths, length: int) -> list[list[Any]]:
+    rows = np.arange(len(paths.lengths))
+    return [[paths.labels[code] for code in paths.column(k, rows)] for k in range(length)]
+
+
+def _is_lost(values: Tower, advice: str) -> Array:
+    is_lost = (np.asarray(values) == 0) & (values > 0)
+    if is_lost.any():
+        message = f"{is_lost.sum():,} values are too small for float64, and show as 0. {advice}"
+        warnings.warn(message, UnderflowWarning, stacklevel=4)
+    return is_lost

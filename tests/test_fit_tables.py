@@ -1,0 +1,182 @@
+"""Crosstabs, successes and failures, taxonomies, and labels that change between calls."""
+
+import datetime
+import warnings
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import deephier as dh
+from deephier.inference._data import read_paths
+from deephier.inference._mismatches import _spelling
+from deephier.posterior import grid_posterior
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+BETA, QUICK = dh.BetaChain(0.2, 3), {"samples": 500, "rng": 0, "progress": False}
+SHOPS = pd.DataFrame({"shop": list("aaaaabbbb"), "sold": [True] * 4 + [False] * 4 + [True]})
+CROSSTAB = pd.crosstab(SHOPS["shop"], SHOPS["sold"])
+PATHS, COUNTS = [("a",), ("b",)], [[4, 1], [1, 3]]
+
+
+@pytest.mark.parametrize(
+    ("paths", "data"),
+    [
+        (SHOPS[["shop"]], {"outcomes": SHOPS["sold"]}),
+        (SHOPS[["shop"]], {"outcomes": SHOPS["sold"].astype(float)}),
+        (SHOPS[["shop"]], {"outcomes": np.where(SHOPS["sold"], "y", "n"), "atoms": "yn"}),
+        (PATHS, {"counts": COUNTS}),
+        (PATHS, {"counts": pd.DataFrame(COUNTS)}),
+        (PATHS, {"counts": pd.DataFrame(COUNTS, columns=["sold", "unsold"])}),
+        (PATHS, {"counts": pl.DataFrame(COUNTS, orient="row")}),
+        (CROSSTAB.index, {"counts": CROSSTAB}),
+        (CROSSTAB.index, {"counts": pd.crosstab(SHOPS["shop"], SHOPS["sold"].astype(int))}),
+    ],
+)
+def test_a_beta_chain_puts_the_successes_first(paths, data):
+    fitted, exact = (
+        dh.fit(BETA, paths, **data, **QUICK),
+        grid_posterior(PATHS, COUNTS, start=0.2, concentration=3),
+    )
+    means = [exact.mean(path) for path in PATHS]
+    np.testing.assert_allclose(fitted.predict(PATHS)[:, 0], means, atol=0.01)
+    np.testing.assert_allclose(
+        np.exp(fitted.log_predictive(PATHS, [1, True])), means, atol=0.01
+    )
+    assert fitted.summary(1)["count"].tolist() == [4, 1, 1, 3]
+
+
+def test_a_beta_chain_may_be_wrapped():
+    chain = dh.Inertia(dh.NoiseMixing(BETA, 0.1), 0.8)
+    exact = grid_posterior(PATHS, COUNTS, start=0.2, concentration=3, weight=0.8, noise=0.1)
+    found = dh.fit(chain, PATHS, counts=COUNTS, **QUICK).predict([()])
+    assert found[0, 0] == pytest.approx(exact.mean(), abs=0.015)
+
+
+@pytest.mark.parametrize("kept", [np.s_[:, :], np.s_[:-1, :], np.s_[:, :-1]])
+def test_a_crosstabs_margins_are_refused(kept):
+    table = pd.crosstab(SHOPS["shop"], SHOPS["sold"], margins=True).iloc[kept]
+    chain = dh.DirichletChain(np.full(table.shape[1], 1 / table.shape[1]), 1)
+    with pytest.raises(ValueError, match=r"no totals.*'All'.*margins"):
+        dh.fit(chain, table.index, counts=table)
+
+
+def test_trials_in_place_of_failures_are_refused():
+    with pytest.raises(ValueError, match="give the failures"):
+        dh.fit(BETA, PATHS, counts=pd.DataFrame({"sold": [4, 1], "trials": [5, 4]}))
+
+
+@pytest.mark.parametrize("blank", [None, np.nan, pd.NA, pd.NaT])
+def test_a_taxonomy_ends_at_its_blanks(blank):
+    ragged = [("fungi", "yeast", 1), ("fungi",), (), ("plants", "moss")]
+    padded = pd.DataFrame([[*row, *[blank] * (3 - len(row))] for row in ragged], dtype=object)
+    one, other = (dh.fit(BETA, paths, [1, 0, 0, 1], **QUICK) for paths in (ragged, padded))
+    assert np.array_equal(one.predict(ragged), other.predict(padded))
+
+
+def test_empty_text_at_the_end_of_a_path_is_pointed_out():
+    with pytest.warns(UserWarning, match='empty text.*replace\\("", None\\)'):
+        dh.fit(BETA, [("a", "x"), ("a", "")], [0, 1], **QUICK)
+
+
+@settings(max_examples=50)
+@given(
+    st.lists(st.lists(st.sampled_from([0, 1, "a", "", 2.5, (1, 2)]), max_size=4), max_size=6)
+)
+def test_reading_paths_loses_no_label(rows):
+    read = read_paths([[*row, None] for row in rows])
+    found = [
+        [read.labels[read.column(k, i)] for k in range(n)] for i, n in enumerate(read.lengths)
+    ]
+    assert found == rows
+
+
+def test_a_pyarrow_table_and_a_polars_schedule():
+    pyarrow = pytest.importorskip("pyarrow", reason="it comes with `make pymc`")
+    table, chain = pyarrow.Table.from_pandas(SHOPS), dh.BetaChain(0.2, pl.Series([3.0, 3.0]))
+    found = dh.fit(chain, table.select(["shop"]), table["sold"], **QUICK).summary("shop")
+    pd.testing.assert_frame_equal(
+        found, dh.fit(BETA, SHOPS[["shop"]], SHOPS["sold"], **QUICK).summary(1)
+    )
+
+
+def test_several_sequences_are_joined():
+    joined = dh.contexts("abc", 2)[1:] + dh.contexts("cdb", 1) + dh.contexts("", 3)
+    assert list(joined) == [("a",), ("b", "a"), (), ("c",), ("d",)]
+    chain = dh.DirichletChain([0.25] * 4, 1)
+    one, other = (
+        dh.fit(chain, p, "bccdb", atoms="abcd", **QUICK) for p in (joined, list(joined))
+    )
+    np.testing.assert_allclose(one.predict(joined), other.predict(joined), atol=0.02)
+
+
+DAY = pd.Timestamp("2013-01-10")
+
+
+@pytest.mark.parametrize(
+    ("known", "asked"),
+    [
+        (7, "7"),
+        ("007", 7),
+        (7, "7.0"),
+        (True, "True"),
+        ("EWR", "ewr "),
+        ("a", b"a"),
+        (DAY, datetime.date(2013, 1, 10)),
+        (DAY, "2013-01-10"),
+        (DAY, DAY.tz_localize("UTC")),
+        ("2013-01-10 10:30", np.datetime64("2013-01-10T10:30:00.000")),
+    ],
+)
+def test_a_known_label_in_another_form_is_named(known, asked):
+    table = pd.DataFrame({"region": ["north"], "id": [known]})
+    fitted = dh.fit(BETA, table, [1], samples=1, rng=0)
+    words = rf"\({type(asked).__name__}\) at id.*\({type(known).__name__}\)"
+    with pytest.warns(UserWarning, match=words) as caught:
+        fitted.predict([("north", asked)])
+    assert caught[0].filename == __file__
+
+
+def test_a_date_column_as_an_array_finds_its_nodes_or_warns():
+    table = pd.DataFrame({"day": pd.to_datetime(["2013-01-10"])})
+    fitted = dh.fit(BETA, table, [1], **QUICK)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        is_same = np.array_equal(fitted.predict(table.to_numpy()), fitted.predict(table))
+    assert is_same != bool(caught)
+
+
+def test_new_groups_give_no_warning():
+    table = pd.DataFrame({"id": [10, 7], "day": [DAY, DAY]})
+    fitted = dh.fit(BETA, table, [1, 0], samples=1, rng=0)
+    later = [DAY + pd.Timedelta(step) for step in ("1D", "10h", "1s")]
+    assert fitted.predict([(1,), (100,), ("new", 7), *((7, day) for day in later)]).shape == (
+        6,
+        2,
+    )
+    words = dh.fit(
+        dh.DirichletChain([0.5] * 2, 1), dh.contexts(["the", "the"], 1), [0, 1], samples=1
+    )
+    assert words.predict(dh.contexts(["The", "end"], 1)).shape == (2, 2)
+    assert _spelling("2013-01-10 01:00") != _spelling("2013-01-10 10:00")
+
+
+def test_changed_columns_are_named():
+    table = pd.DataFrame({"region": ["n", "s"], "shop": ["a", "b"]})
+    fitted = dh.fit(BETA, table, [1, 0], samples=1, rng=0)
+    renamed, index = table.rename(columns={"shop": "store"}), pd.MultiIndex.from_frame(table)
+    for changed, name in (
+        (renamed, "store"),
+        (table.reset_index(), "index"),
+        (index.swaplevel(), "shop"),
+    ):
+        with pytest.warns(
+            UserWarning, match=rf"columns .*'{name}'.*fit had \('region', 'shop'\)"
+        ):
+            fitted.predict(changed)
+    assert np.array_equal(fitted.predict(index), fitted.predict(table.to_numpy()))
+    assert fitted.predict(table[["region"]]).shape == (2, 2)
