@@ -69,7 +69,20 @@ def test_a_number_format_restricts_the_posterior(dtype):
     restricted = grid_posterior(*arguments, **model, dtype=dtype)
     assert restricted.mean() == pytest.approx(first / total, abs=2e-4)
     assert restricted.mean([0]) == pytest.approx(leaf / total, rel=2e-3)
-    assert abs(grid_posterior(*arguments, **model).mean() - first / total) > 0.01
+    exact = grid_posterior(*arguments, **model).mean()
+    integrated = grid_posterior(*arguments, **model, dtype=dtype, integrate_leaves=True).mean()
+    assert abs(exact - first / total) > 0.01 and integrated == pytest.approx(exact, abs=1e-6)
+    rates = np.array([0.1, 0.4, 0.7])
+    np.testing.assert_allclose(
+        restricted.pdf(rates), [held(p) / total for p in rates], rtol=0.01
+    )
+
+
+def test_with_no_data_the_population_has_its_prior():
+    prior = grid_posterior([], np.empty((0, 2)), start=0.2, concentration=5)
+    law = stats.beta(1, 4)
+    found = prior.mean(), prior.sd(), prior.quantile(0.9)
+    assert found == pytest.approx((law.mean(), law.std(), law.ppf(0.9)), abs=1e-4)
 
 
 @settings(max_examples=15)

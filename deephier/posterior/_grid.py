@@ -3,10 +3,8 @@
 Nothing here is random, and nothing is shared with the samplers, so it can judge them.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -23,103 +21,81 @@ from deephier._checks import (
     within_limit,
 )
 from deephier._schedules import Schedule, ScheduleLike
+from deephier.posterior._cells import Grid, Step, beta_in_cells, transition, transition_matrix
 
 Path = tuple[Any, ...]
 
-# Each end cell holds every rate within this of 0 or of 1.
-_END = 1e-20
 _MOST_CELLS = 5000
 _WEIGHT = Interval(0, 1, includes_high=True)
 
 
 @dataclass(frozen=True)
-class _Step:
-    concentration: float
-    weight: float
-    noise: float
+class _Level:
+    """The nodes at one depth. Those with children come first."""
 
-    def shapes(self, parents: Array) -> Array:
-        return self.concentration * ((1 - self.noise) * parents + self.noise / 2)
-
-
-def _with_complement(logits: Array) -> Array:
-    """θ and 1 - θ on a first axis, since a rate near 1 cannot hold its own complement."""
-    return special.expit(np.stack([logits, -logits]))
+    places: dict[Path, int]
+    parents: Array
+    own: Array  # each node's successes and failures
+    is_inner: Array
 
 
-@dataclass(frozen=True)
-class _Grid:
-    """Cells that are even in the arcsinh of the logit, and one more beyond each end."""
-
-    cells: int
-    least: float = _END
-    least_complement: float = _END
-    keeps_ends: bool = True
-
-    @cached_property
-    def _logits(self) -> Array:
-        # The spacing ignores the ends, so that grids for different formats share their cells.
-        spacing = 2 * np.arcsinh(-special.logit(_END)) / self.cells
-        low, high = np.arcsinh(special.logit([self.least, self.least_complement]) * [1, -1])
-        inner = np.arange(round(low / spacing) + 1, round(high / spacing)) * spacing
-        return np.sinh(np.r_[low, inner, high])
-
-    @cached_property
-    def edges(self) -> Array:
-        return _with_complement(np.r_[-np.inf, self._logits, np.inf])
-
-    @cached_property
-    def rates(self) -> Array:
-        middles = np.convolve(self._logits, [0.5, 0.5], "valid")
-        return _with_complement(np.r_[self._logits[0], middles, self._logits[-1]])
-
-    def chance_inside(self, shapes: Array) -> Array:
-        """The chance that a beta variable is in neither end cell."""
-        return _beta_in_cells(shapes, self.edges[:, [1, -2]])[..., 0]
-
-
-def _beta_in_cells(shapes: Array, edges: Array) -> Array:
-    """The chance of each cell under a beta law, from whichever tail is smaller there."""
-    first, second, x, rest = np.broadcast_arrays(*shapes[..., None], *edges)
-    is_low = x < rest
-    near, far = np.where(is_low, first, second), np.where(is_low, second, first)
-    distance = np.maximum(np.minimum(x, rest), 0)
-    inside = special.betainc(near, far, distance)
-    outside, is_close = 1 - inside, inside > 0.999
-    outside[is_close] = special.betaincc(near[is_close], far[is_close], distance[is_close])
-    below, above = np.where(is_low, inside, outside), np.where(is_low, outside, inside)
-    return np.abs(np.where(below[..., 1:] < 0.5, np.diff(below), np.diff(above)))
-
-
-def _chances(step: _Step, parents: Array, grid: _Grid) -> Array:
-    """For each parent's rate, the chance that its child falls in each cell."""
-    kept = (1 - step.weight) * parents[..., None]
-    chances = _beta_in_cells(step.shapes(parents), (grid.edges[:, None] - kept) / step.weight)
-    chances[:, [0, -1]] *= grid.keeps_ends
-    return chances
-
-
-@lru_cache(maxsize=16)
-def _matrix(step: _Step, grid: _Grid) -> Array:
-    return _chances(step, grid.rates, grid)
+def _levels(paths: list[Path], counts: Array) -> list[_Level]:
+    levels: list[_Level] = []
+    lengths = np.fromiter(map(len, paths), int, len(paths))
+    for k in range(lengths.max(initial=0), -1, -1):
+        places: dict[Path, int] = {}
+        if levels:
+            below = levels[0]
+            below.parents[:] = [places.setdefault(p[:-1], len(places)) for p in below.places]
+        inner, rows = len(places), np.flatnonzero(lengths == k)
+        ends = [places.setdefault(paths[row], len(places)) for row in rows.tolist()]
+        own = np.zeros((len(places), 2))
+        np.add.at(own, np.array(ends, int), counts[rows])
+        levels.insert(
+            0, _Level(places, np.zeros(len(own), int), own, np.arange(len(own)) < inner)
+        )
+    return levels
 
 
 class RatePosterior:
     """The result of `grid_posterior`. A path that was never observed is a new node."""
 
+    @np.errstate(divide="ignore", under="ignore")
     def __init__(
-        self, counts: dict[Path, Array], start: float, schedules: list[Schedule], grid: _Grid
+        self,
+        levels: list[_Level],
+        start: float,
+        schedules: list[Schedule],
+        grid: Grid,
+        stores_leaves: bool,
     ) -> None:
-        self._counts, self._schedules, self._grid = counts, schedules, grid
-        self._start, self._rates = np.array([[start], [1 - start]]), grid.rates
-        self._inner = {path[:k] for path in counts for k in range(len(path))}
-        within_limit(len(self._inner) * grid.cells * 3, "paths and cells", "Use fewer cells.")
-        self._leaves: dict[tuple[float, ...], Array] = {}
-        self._beliefs: dict[Path, Array] = {}
-        # The log-likelihood of all the data below each node, given its rate.
-        self._below: dict[Path, Any] = defaultdict(float)
-        for path in sorted((self._inner | counts.keys()) - {()}, key=len, reverse=True):
-            self._below[path[:-1]] += self._message(path)
+        from scipy import sparse  # slow to import
+
+        self._levels, self._schedules, self._grid = levels, schedules, grid
+        self._start, self._stores_leaves = np.array([[start], [1 - start]]), stores_leaves
+        self._leaf_moments: dict[tuple[float, ...], tuple[Array, Array]] = {}
+        self._beliefs: list[Array] = []
+        # For each level's nodes on the grid: the log-likelihood of the data at and below each,
+        # given its own rate, and given its parent's.
+        self._given_own: list[Array] = []
+        self._given_parent: list[Array] = []
+        below = np.zeros((0, grid.rates.shape[1]))
+        for k, level in reversed(list(enumerate(levels))):
+            # Without inertia a leaf has a closed form, so it may be narrower than a cell.
+            on_grid = len(below) if self._step(k).weight == 1 else len(level.own)
+            logs = self._log_likelihoods(level.own[:on_grid])
+            logs[: len(below)] += below
+            messages = np.log(_normalised(logs) @ self._transition(k).T)
+            kinds, which = np.unique(level.own[on_grid:], axis=0, return_inverse=True)
+            senders = np.r_[np.arange(on_grid), on_grid + which.ravel()]
+            sent = np.concatenate([messages, self._leaf_messages(k, kinds)])
+            shape = level.parents.max(initial=0) + 1, len(sent)
+            below = (
+                sparse.csr_array((np.ones(len(senders)), (level.parents, senders)), shape)
+                @ sent
+            )
+            self._given_own.insert(0, logs)
+            self._given_parent.insert(0, messages)
 
     def mean(self, path: Sequence[Any] = ()) -> float:
         """The posterior mean of the node's rate. The empty path is the population."""
@@ -136,94 +112,106 @@ class RatePosterior:
         totals = np.r_[0, np.cumsum(self._belief(tuple(path)))]
         return float(np.interp(OPEN_SHARE.check("q", q), totals, self._grid.edges[0]))
 
-    def _step(self, path: Path) -> _Step:
-        return _Step(*(schedule(len(path)) for schedule in self._schedules))
+    def pdf(self, rates: Any, path: Sequence[Any] = ()) -> Array:
+        """The posterior density of the node's rate, interpolated between cells."""
+        widths = np.diff(self._grid.edges[0])
+        cells = np.flatnonzero(widths)  # next to 1, some are too narrow for float64
+        densities = self._belief(tuple(path))[cells] / widths[cells]
+        return np.interp(rates, self._grid.rates[0, cells], densities)
 
-    def _parents(self, path: Path) -> Array:
-        return self._rates if path else self._start
+    def _step(self, k: int) -> Step:
+        return Step(*(schedule(k) for schedule in self._schedules))
 
-    def _transition(self, path: Path) -> Array:
-        step = self._step(path)
-        return _matrix(step, self._grid) if path else _chances(step, self._start, self._grid)
+    def _transition(self, k: int) -> Array:
+        step, grid = self._step(k), self._grid
+        return transition_matrix(step, grid) if k else transition(step, self._start, grid)
 
-    def _is_conjugate(self, path: Path) -> bool:
-        """Such a leaf is integrated in closed form, so it may be narrower than a cell."""
-        return path not in self._inner and self._step(path).weight == 1
+    def _log_likelihoods(self, own: Array) -> Array:
+        """Of nodes' own counts, averaged over each cell."""
+        logs, edges = np.zeros((len(own), self._grid.rates.shape[1])), self._grid.edges
+        if (rows := own.any(axis=1)).any():
+            flat = beta_in_cells(np.ones(2), edges)
+            logs[rows] = np.log(beta_in_cells(own[rows].T + 1, edges) / flat)
+        return logs
+
+    def _leaf_messages(self, k: int, own: Array) -> Array:
+        shapes = self._step(k).shapes(self._grid.rates if k else self._start)
+        logs = np.zeros((len(own), shapes.shape[1]))
+        for side in range(2):
+            # Γ(shape + n)/Γ(shape) up to a constant. Two log-gammas would cancel at large n.
+            counts, which = np.unique(own[:, side], return_inverse=True)
+            logs -= np.where(counts[:, None], special.betaln(shapes[side], counts[:, None]), 0)[
+                which
+            ]
+        for row, counts in enumerate(own if self._stores_leaves else ()):
+            logs[row] += np.log(self._chance_held(shapes + counts[:, None], counts))
+        return logs
 
     def _chance_held(self, shapes: Array, own: Array) -> Array | float:
         """The chance that a leaf with these posterior shapes is within the number format."""
         is_safe = own.min() > 0 and own.sum() * self._grid.least_complement < 1e-6
-        return 1.0 if self._grid.keeps_ends or is_safe else self._grid.chance_inside(shapes)
+        return 1.0 if is_safe or not self._stores_leaves else self._grid.chance_inside(shapes)
 
-    def _own(self, path: Path) -> Array:
-        return self._counts.get(path, np.zeros(2))
+    def _find(self, path: Path) -> tuple[int | None, Array]:
+        """The node's place if it is on the grid, and its own counts."""
+        k = len(path)
+        if k >= len(self._levels) or (place := self._levels[k].places.get(path)) is None:
+            return None, np.zeros(2)
+        return place if place < len(self._given_own[k]) else None, self._levels[k].own[place]
 
-    @np.errstate(divide="ignore")
-    def _log_likelihood(self, path: Path) -> Array:
-        """Of the data at and below the node, averaged over each cell."""
-        total = self._below.get(path, np.zeros(self._rates.shape[1]))
-        if not self._own(path).any():
-            return total
-        edges = self._grid.edges
-        peaked, flat = (_beta_in_cells(n + 1, edges) for n in (self._own(path), np.zeros(2)))
-        return total + np.log(peaked / flat)
-
-    @np.errstate(divide="ignore", under="ignore")
-    def _message(self, path: Path) -> Array:
-        """The log-likelihood of the data at and below the node, given its parent's rate."""
-        if not self._is_conjugate(path):
-            return np.log(self._transition(path) @ _normalised(self._log_likelihood(path)))
-        if (key := (len(path), *self._own(path))) not in self._leaves:
-            shapes, own = self._step(path).shapes(self._parents(path)), self._own(path)
-            # Γ(shape + n)/Γ(shape) up to a constant. Two log-gammas would cancel at large n.
-            terms = [-special.betaln(x, n) for x, n in zip(shapes, own, strict=True) if n]
-            self._leaves[key] = sum(terms, np.zeros(shapes.shape[1]))
-            self._leaves[key] += np.log(self._chance_held(shapes + own[:, None], own))
-        return self._leaves[key]
-
-    @np.errstate(divide="ignore", invalid="ignore")
-    def _cavity(self, path: Path) -> Array:
-        """The law of the parent's rate, given all the data but those at and below the node."""
-        if not path:
-            return np.ones(1)
-        belief = self._belief(path[:-1])
-        return _normalised(np.where(belief > 0, np.log(belief) - self._message(path), -np.inf))
-
-    @np.errstate(divide="ignore", under="ignore")
+    @np.errstate(divide="ignore", invalid="ignore", under="ignore")
     def _belief(self, path: Path) -> Array:
         """The posterior chance of each cell."""
-        if path in self._beliefs:
-            return self._beliefs[path]
-        prior = self._cavity(path) @ self._transition(path)
-        belief = _normalised(np.log(prior) + self._log_likelihood(path))
-        if path in self._inner:
-            self._beliefs[path] = belief
-        return belief
+        (place, own), depth = self._find(path), len(path)
+        if place is None:
+            above = self._belief(path[:-1]) if path else np.ones(1)
+            if own.any():
+                above = _without(above, self._leaf_messages(depth, own[None])[0])
+            prior = np.log(above @ self._transition(depth))
+            return _normalised(prior + self._log_likelihoods(own[None])[0])
+        for k in range(len(self._beliefs), depth + 1):
+            sent = self._given_parent[k]
+            above = (
+                self._beliefs[-1][self._levels[k].parents[: len(sent)]]
+                if k
+                else np.ones((1, 1))
+            )
+            prior = np.log(_without(above, sent) @ self._transition(k))
+            self._beliefs.append(_normalised(prior + self._given_own[k]))
+        return self._beliefs[depth][place]
 
     def _mixture(self, path: Path) -> tuple[Array, Array, Array]:
         """The node's posterior as a mixture: each part's chance, mean and variance."""
-        if not self._is_conjugate(path):
-            return self._belief(path), self._rates[0], np.zeros(1)
-        own, chances = self._own(path), self._belief(path[:-1]) if path else np.ones(1)
-        shapes = (self._step(path).shapes(self._parents(path)) + own[:, None])[:, chances > 0]
-        total = shapes.sum(axis=0)
-        means, variances = shapes[0] / total, (shapes / total).prod(axis=0) / (total + 1)
-        if not self._grid.keeps_ends:
-            held = [self._chance_held(shapes + np.array([[k], [0]]), own) for k in range(3)]
-            squares = (variances + means**2) * (held[2] / held[0])
-            means = means * (held[1] / held[0])
-            variances = np.abs(squares - means**2)
-        return chances[chances > 0], means, variances
+        (place, own), step = self._find(path), self._step(len(path))
+        if place is not None or step.weight < 1:
+            return self._belief(path), self._grid.rates[0], np.zeros(1)
+        if (key := (len(path), *own)) not in self._leaf_moments:
+            shapes = step.shapes(self._grid.rates if path else self._start) + own[:, None]
+            total = shapes.sum(axis=0)
+            means, variances = shapes[0] / total, (shapes / total).prod(axis=0) / (total + 1)
+            if self._stores_leaves:
+                held = [self._chance_held(shapes + np.array([[k], [0]]), own) for k in range(3)]
+                first, second = (x / np.where(held[0], held[0], 1) for x in held[1:])
+                squares, means = (variances + means**2) * second, means * first
+                variances = np.abs(squares - means**2)
+            self._leaf_moments[key] = means, variances
+        return self._belief(path[:-1]) if path else np.ones(1), *self._leaf_moments[key]
 
 
-@np.errstate(under="ignore")
+def _without(belief: Array, message: Array) -> Array:
+    """The law of a parent's rate, given all the data but those that sent this message."""
+    return _normalised(np.where(belief > 0, np.log(belief) - message, -np.inf))
+
+
 def _normalised(logs: Array) -> Array:
-    if logs.max() == -np.inf:
+    largest = logs.max(axis=-1, keepdims=True)
+    if not np.isfinite(largest).all():
         raise ValueError(
             "the counts are too improbable under this model for float64 to hold their "
             "likelihood on the grid. Lower the concentration, or raise the weight."
         )
-    return special.softmax(logs)
+    weights = np.exp(logs - largest)
+    return weights / weights.sum(axis=-1, keepdims=True)
 
 
 def grid_posterior(
@@ -236,6 +224,7 @@ def grid_posterior(
     noise: ScheduleLike = 0,
     cells: int = 600,
     dtype: Any = None,
+    integrate_leaves: bool = False,
 ) -> RatePosterior:
     """The posterior of every node's rate, for two outcomes, without sampling.
 
@@ -258,6 +247,8 @@ def grid_posterior(
         Give instead the posterior restricted to rates that this format can hold: from its
         smallest normal number up to the last number below 1. That is what a sampler targets
         if it stores every node's rate in this format.
+    integrate_leaves : bool
+        With `dtype`, whether that sampler integrates the leaves out, by a beta-binomial.
 
     Examples
     --------
@@ -273,20 +264,22 @@ def grid_posterior(
         raise ValueError(f"counts must have the shape ({len(rows)}, 2), got {table.shape}")
     for extreme in (table.min(initial=0), table.max(initial=0)):
         NON_NEGATIVE.check("counts", extreme)
-    at_nodes: dict[Path, Array] = {}
-    for path, row in zip(rows, table, strict=True):
-        if not isinstance(path, tuple | list):
-            raise TypeError(f"paths must be a sequence of tuples, but it holds {path!r}")
-        at_nodes[tuple(path)] = at_nodes.get(tuple(path), 0) + row
+    if wrong := [path for path in rows if not isinstance(path, tuple | list)]:
+        raise TypeError(f"paths must be a sequence of tuples, but it holds {wrong[0]!r}")
+    levels = _levels(list(map(tuple, rows)), table)
+    inner = sum(int(level.is_inner.sum()) for level in levels)
+    within_limit(4 * inner * cells, "paths and cells", "Use fewer cells.")
     schedules = [
         Schedule("concentration", concentration, POSITIVE),
         Schedule("weight", weight, _WEIGHT),
         Schedule("noise", noise, SHARE),
     ]
-    grid = _Grid(cells)
+    grid, stores_leaves = Grid(cells), dtype is not None and not integrate_leaves
     if dtype is not None:
         if dtype not in (np.float32, np.float64, "float32", "float64"):
             raise ValueError(f"dtype must be None, np.float32 or np.float64, got {dtype!r}")
         limits = np.finfo(dtype)
-        grid = _Grid(cells, float(limits.smallest_normal), float(limits.epsneg), False)
-    return RatePosterior(at_nodes, OPEN_SHARE.check("start", start), schedules, grid)
+        grid = Grid(cells, float(limits.smallest_normal), float(limits.epsneg), False)
+    return RatePosterior(
+        levels, OPEN_SHARE.check("start", start), schedules, grid, stores_leaves
+    )
