@@ -1,6 +1,7 @@
 """The count sampler's draws and log-chances, against closed forms and mpmath."""
 
 import mpmath
+import numba
 import numpy as np
 import pytest
 from scipy import special, stats
@@ -10,10 +11,14 @@ from tests.laws import LEAST_P_VALUE, has_mean
 
 pytestmark = pytest.mark.slow  # each function is compiled by itself
 
+count_tables, binomial = (
+    numba.njit(f, error_model="numpy") for f in (_laws.count_tables, _laws.binomial)
+)
+
 
 def table_counts(crowds, r, size=6000):
     rng = np.random.default_rng(0)
-    return np.array([_laws.count_tables(np.array(crowds, float), r, rng) for _ in range(size)])
+    return np.array([count_tables(np.array(crowds, float), r, rng) for _ in range(size)])
 
 
 def follows_the_coins(counts, crowds, r):
@@ -54,9 +59,9 @@ def test_extreme_concentrations_open_one_table_or_all(r, tables):
 )
 def test_binomials_keep_small_chances(trials, odds):
     rng, mean = np.random.default_rng(0), trials * odds / (1 + odds)
-    assert has_mean([_laws.binomial(float(trials), odds, 1.0, rng) for _ in range(4000)], mean)
+    assert has_mean([binomial(float(trials), odds, 1.0, rng) for _ in range(4000)], mean)
     assert has_mean(
-        [trials - _laws.binomial(float(trials), 1.0, odds, rng) for _ in range(4000)], mean
+        [trials - binomial(float(trials), 1.0, odds, rng) for _ in range(4000)], mean
     )
 
 

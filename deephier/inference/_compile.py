@@ -14,7 +14,7 @@ _njit = import_extra("numba", "fit").njit
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 
 # For functions that only compiled code calls. Inlining saves counting references to arrays.
-helper = _njit(error_model="numpy")
+helper = import_extra("numba.extending", "fit").register_jitable(error_model="numpy")
 inlined = _njit(error_model="numpy", inline="always")
 
 
