@@ -22,6 +22,10 @@ def without_the_power(depth, *parameters):
 
 # For each check, a wrong model or statement that it must reject.
 CONTROLS = {
+    "push": 1000,
+    "censoring": 0,
+    "information": lambda *arguments: dh.NoiseMixing(dh.BetaChain(*arguments), 0.01),
+    "inherited": dh.PitmanYorChain(MASSES, 1, 0.5),
     "overview": SLOW_GAMMA,
     "lemma": 10,
     "figure_1": 0.5,

@@ -28,11 +28,11 @@ MARTINGALES, EXAMPLES, LIMITS = map(Section, ("Martingales", "Examples", "Comput
 
 
 @OVERVIEW.claim(
-    "your-model#a-map-of-the-risk",
+    "samplers#watch-a-sampler-fail",
     "reproduced",
     "Deep Dirichlet, beta and gamma hierarchies do not work.",
-    "Their masses leave float64. On real data that ruins a posterior's draws, while its "
-    "predictive means lose little.",
+    "Their masses leave float64, and a sampler that stores them then gives wrong answers. One "
+    "that integrates them out does not.",
 )
 def overview(gamma: Chain = GAMMA) -> Finding:
     risks = [underflow_probability(c, 20, size=4000) for c in (DIRICHLET, BETA, gamma)]
@@ -85,7 +85,7 @@ def unavoidable(chain: Chain = GAMMA_10) -> Finding:
 
 
 @MARTINGALES.claim(
-    "martingales#martingales-must-settle",
+    "processes#four-processes-four-limits",
     "reproduced",
     "All four processes give martingales.",
     "The gamma process needs rate c, which the poster leaves implicit.",
@@ -95,6 +95,23 @@ def martingales(dirichlet: Chain = DIRICHLET) -> Finding:
     return Finding(
         f"From three parents each, no mean step is over {worst:.1f} standard errors from 0.",
         worst < AGREES,
+    )
+
+
+@MARTINGALES.claim(
+    "martingales#martingales-must-settle",
+    "reproduced",
+    "The martingale property preserves information down the hierarchy.",
+    "It does so on average: the root stays the best guess for a node at any depth.",
+)
+def information(kind: Any = BetaChain) -> Finding:
+    starts = [0.1, 0.5, 0.8]
+    theta = np.asarray(kind(starts, 1).sample(50, 10_000, rng=0, keep="last"))[..., 0]
+    return Finding(
+        "From 0.1, 0.5 and 0.8, the means at depth 50 are {:.3f}, {:.3f} and {:.3f}.".format(
+            *theta.mean(axis=0)
+        ),
+        errors_off(theta, starts) < AGREES,
     )
 
 
@@ -192,6 +209,25 @@ def limiting_variance(chain: Chain = BETA, growth: float = 2) -> Finding:
         f"{left:.0g}, in float64. If c doubles at each level, that stays at {growing:.3f}.",
         as_printed=step < 1e-9 and left < 1e-9,
         ours=growing > 0.01,
+    )
+
+
+@LIMITS.claim(
+    "processes#four-processes-four-limits",
+    "reproduced",
+    "Dirichlet and beta processes are made of gamma draws, so they inherit Lemma 1.",
+    "A mass times an independent Gamma(c, 1) variable is a gamma draw of shape c·θ.",
+)
+def inherited(dirichlet: Chain = DIRICHLET) -> Finding:
+    rng, shapes = np.random.default_rng(0), np.array([MASSES[-1], 0.3])
+    children = (c.sample(1, 20_000, rng, keep="last") for c in (dirichlet, BETA))
+    masses = np.stack([x[:, at] for x, at in zip(children, (-1, 0), strict=True)], axis=1)
+    is_tiny = draws.gamma(1, size=(20_000, 2), rng=rng) * masses <= 2 ** (-1 / shapes)
+    exact = theory.lemma_probability(shapes)
+    return Finding(
+        "With c = 1 those products are below the lemma's threshold in {:.1%} and {:.1%} of "
+        "draws. For gamma draws it is {:.1%} and {:.1%}.".format(*is_tiny.mean(axis=0), *exact),
+        errors_off(is_tiny, exact) < AGREES,
     )
 
 

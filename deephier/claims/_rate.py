@@ -29,10 +29,10 @@ def _depth_needed(height: int, start: float = 1, c: float = 1, weight: float = 1
 
 @TOWER.claim(
     "tower#the-posters-theorem",
-    "corrected",
+    "sharpened",
     "The theorem's constant b depends only on ε.",
-    'Most likely this means "not on M", which is right. Taken literally it is not, since b '
-    "also grows with the start and with the bound on c.",
+    'We read this as "and not on M", which is right. To be precise, b also grows with the '
+    "start and with the bound on c.",
 )
 def constant(others: Any = ((4, 1), (16, 1), (1, 16))) -> Finding:
     def least_b(start: float, c: float) -> int:
@@ -42,8 +42,8 @@ def constant(others: Any = ((4, 1), (16, 1), (1, 16))) -> Finding:
     return Finding(
         "For ε = 0.1 and heights 3 and 10, the least b is {}. It is {} from a start of 4, {} "
         "from 16, and {} with c = 16.".format(ours, *rest),
-        as_printed=max(rest) <= ours,
-        ours=0 < _depth_needed(100) <= 100 * ours,
+        as_printed=0 < _depth_needed(100) <= 100 * ours,
+        ours=min(rest) > ours,
     )
 
 
@@ -123,6 +123,6 @@ modesty = PATHOLOGY.reading(
     "posterior#the-philosophical-objection",
     "reproduced",
     "No Bayesian would report such confidence, so no model should.",
-    "This is a judgement, and we share it. On real text, outcomes that the model rules out "
-    "with such confidence go on to happen.",
+    "This is a judgement, and we share it. Such confidence survives in the posterior given "
+    "real text, but we found no conflict between it and those data.",
 )

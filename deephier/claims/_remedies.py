@@ -144,10 +144,10 @@ def approximation(formula: Any = theory.poster_approximation) -> Finding:
 
 @PITMAN_YOR.claim(
     "pitman-yor#what-okay-means",
-    "sharpened",
-    "Pitman-Yor is okay.",
-    "It is far slower than a tower, but it still collapses, doubly exponentially for a "
-    "constant discount. On real text, a large discount keeps its draws within float64.",
+    "reproduced",
+    "Pitman-Yor is okay: it collapses too, but far more slowly than a tower.",
+    "For a constant discount the decay is doubly exponential. On real text, a large discount "
+    "keeps its draws within float64.",
 )
 def okay(chain: Chain = HALF_DISCOUNT) -> Finding:
     chains = chain, DirichletChain([0.1, 0.9], 1)
@@ -155,8 +155,7 @@ def okay(chain: Chain = HALF_DISCOUNT) -> Finding:
     return Finding(
         f"At depth 30 with discount 0.5 the median of 2,000 masses is "
         f"{slow:.1g}; without it, {fast:.2g}.",
-        as_printed=slow.height() + 20 < fast.height(),
-        ours=0.5 < -slow.log() * 0.5**30 < 2,
+        slow.height() + 20 < fast.height() and 0.5 < -slow.log() * 0.5**30 < 2,
     )
 
 

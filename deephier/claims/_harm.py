@@ -1,0 +1,68 @@
+"""The claims of the authors' paper about samplers that hold a beta hierarchy in floats."""
+
+import numpy as np
+from scipy import special
+
+from deephier.claims._claim import Finding, Section
+from deephier.posterior import grid_posterior
+
+SAMPLERS = Section("Samplers that use floats")
+
+# Forty groups of 100 trials, of which four have any success.
+_GROUPS = [(group,) for group in range(40)]
+_SUCCESSES = np.r_[5, 20, 35, 60, np.zeros(36)]
+_COUNTS = np.c_[_SUCCESSES, 100 - _SUCCESSES]
+
+
+def _means(counts: np.ndarray, concentration: float) -> list[float]:
+    """The population's rate, exactly and in float64, for groups that each have three parts."""
+    paths = [(*group, part) for group in _GROUPS for part in range(3)]
+    steps, parts = [2, concentration, concentration], np.repeat(counts, 3, axis=0)
+    return [
+        grid_posterior(
+            paths, parts, start=0.5, concentration=steps, cells=200, dtype=dtype
+        ).mean()
+        for dtype in (None, np.float64)
+    ]
+
+
+@SAMPLERS.claim(
+    "samplers#why-it-fails",
+    "sharpened",
+    "Floats push a sampler's answers for a deep beta hierarchy towards ½.",
+    "Proposition 18 says which law the sampler targets. There is no such push if every group "
+    "has both outcomes.",
+)
+def push(concentration: float = 1) -> Finding:
+    rare, mirrored = (_means(counts, concentration) for counts in (_COUNTS, _COUNTS[:, ::-1]))
+    common = _means(_COUNTS + 10, concentration)
+    return Finding(
+        "For a rare outcome the population's rate goes from {:.3f} to {:.3f}, and for its "
+        "opposite from {:.3f} to {:.3f}. With ten more of each outcome in every group, it is "
+        "{:.3f} and {:.3f}.".format(*rare, *mirrored, *common),
+        as_printed=2 * rare[0] < rare[1] < 0.5 < mirrored[1] < mirrored[0],
+        ours=abs(common[0] - common[1]) < 1e-4,
+    )
+
+
+@SAMPLERS.claim(
+    "samplers#a-model-to-copy",
+    "reproduced",
+    "Treating a rate within ε of an end as censored removes that push.",
+    "The paper promises no convergence for its sampler. We check the law that it aims at.",
+)
+def censoring(share_kept: float = 1) -> Finding:
+    """One population above the groups, by quadrature, with ε = 1e-10 and c = 1."""
+    p, (successes, failures) = (np.arange(4000)[:, None] + 0.5) / 4000, _COUNTS.T
+    exact = np.exp(special.betaln(p + successes, 1 - p + failures) - special.betaln(p, 1 - p))
+    above = exact * special.betaincc(p + successes, 1 - p + failures, 1e-10)
+    below = special.betainc(p, 1 - p, 1e-10) * (successes == 0)
+    means = [
+        float(special.softmax(np.log(likelihood).sum(axis=1)) @ p[:, 0])
+        for likelihood in (exact, above + share_kept * below, above)
+    ]
+    return Finding(
+        "The population's rate is {:.4f} exactly, {:.4f} if such rates are censored, and "
+        "{:.4f} if they are ruled out.".format(*means),
+        abs(means[1] / means[0] - 1) < 1e-3 and means[2] > 1.2 * means[0],
+    )
