@@ -8,7 +8,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11.0 --n
 # Notebook kernels must find this environment's Python first.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: serve book test test-fast lab lint bench numpyro pymc pins
+.PHONY: serve book test test-fast lab lint bench numpyro pymc pymc-run pins
 
 serve: book
 	@echo "The book is at http://127.0.0.1:$(PORT)/ (Ctrl-C stops it; PORT=8001 picks another port)"
@@ -40,6 +40,9 @@ numpyro: $(READY)
 
 pymc: $(READY)
 	$(INSTALL) -r book/requirements-pymc.txt
+
+pymc-run: pymc
+	$(BIN)/python -m book._tools.pymc_run
 
 pins: $(READY)
 	$(COMPILE) pyproject.toml --all-extras --group book --group test --group lint -o requirements.txt

@@ -19,12 +19,14 @@ parts:
       - file: book/side-by-side
   - caption: In practice
     chapters:
-      - file: book/real-data
-      - file: book/your-model
+      - file: book/your-table
       - file: book/samplers
+      - file: book/your-model
+      - file: book/real-data
   - caption: Reference
     chapters:
       - file: book/ledger
+      - file: book/fitting
       - file: book/numerics
       - file: book/api
       - file: book/bibliography

@@ -2,6 +2,7 @@ import json
 import math
 import re
 import zipfile
+from collections import defaultdict
 
 import nbformat
 import pytest
@@ -11,7 +12,10 @@ from book._tools.contents import INTERACTIVE, NOTEBOOKS, PAGES, ROOT, cells
 from deephier.explorer._live import LiveExplorer
 from tests.chapters import explorers, run_of
 
-PUBLISHED = json.loads((ROOT / "tests/data/anchors-0.1.json").read_text(encoding="utf-8"))
+PUBLISHED = defaultdict(list)
+for release in sorted((ROOT / "tests" / "data").glob("anchors-*.json")):
+    for page, anchors in json.loads(release.read_text(encoding="utf-8")).items():
+        PUBLISHED[page] += anchors
 
 
 def prose(page):
@@ -70,7 +74,7 @@ def test_statements_keep_their_published_numbers():
     assert all(
         f"statement-{n.lower().replace(' ', '-')}" in PUBLISHED[p]
         for n, p in found
-        if int(n.split()[1]) <= 12
+        if int(n.split()[1]) <= 17
     )
 
 

@@ -215,6 +215,11 @@ PROMISES = {
         lambda four, deep: abs(four[1] - deep[1]) < 0.1 and deep[2] > 3 * four[2],
         lambda low, high: low[2] > 10 and high[2] == 0,
     ],
+    "book/samplers": [
+        lambda two, five: two[2] < 0.1 and five[0] < 1.5 * two[0] and five[1] > 7 * five[0],
+        lambda f: f[0] == f[1] and f[2] == 0,
+        lambda single, double: 1 < (single[1] - single[0]) / (double[1] - double[0]) < 1.5,
+    ],
     "book/your-model": [
         lambda f: np.all(curves(f)[0][:-1] <= curves(f)[1][1:]),
         lambda f: curves(f)[1][1] > 0.1 and np.ptp(curves(f)[1][4:]) < 0.08,

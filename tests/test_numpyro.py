@@ -19,7 +19,7 @@ def printed():
     pytest.importorskip("numpyro", reason="run `make numpyro` first")
     text = "\n".join(cell.source for cell in cells("book/samplers", "markdown"))
     names = {}
-    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
+    exec(re.search(r"```python\n(import jax.*?)```", text, re.DOTALL)[1], names)
     return names
 
 
@@ -84,3 +84,12 @@ def test_on_a_tree_with_rare_atoms_only_the_printed_form_works(printed):
 def test_without_inertia_the_same_form_diverges(printed):
     arguments = printed["start"], 10.0, 1.0, printed["parents"], printed["counts"]
     assert divergent(run(printed, printed["hierarchy"], *arguments, draws=200)) > 0.5
+
+
+def test_a_floor_that_merely_fits_the_format_can_diverge(printed):
+    ten_levels = printed["parents"][:1] * 10
+    shares = [
+        divergent(run(printed, printed["hierarchy"], *arguments, printed["counts"], draws=1000))
+        for arguments in ((printed["start"], 10.0, weight, ten_levels) for weight in (0.5, 0.9))
+    ]
+    assert np.finfo(np.float32).tiny < 0.1 * 0.1**10 and shares[0] == 0 < shares[1]

@@ -16,14 +16,14 @@ env:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
           cache: pip
-      - run: make lint numpyro
+      - run: make lint numpyro pymc
       - run: sudo apt-get update && sudo apt-get install -y webkit2gtk-driver xvfb
       - run: .venv/bin/playwright install --with-deps chromium
       - run: make book

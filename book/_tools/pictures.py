@@ -8,7 +8,7 @@ from book._tools.harness import NO_BROWSER, launch_chromium
 PICTURES = {
     "book/_static/preview.png": ".dh-figure > div",
     "book/collapse.png": ".dh-explorer[data-state=ready] .dh-stage",
-    "book/impossible.png": ".dh-passages",
+    "book/harm.png": "#does-it-matter .dh-figure > div",
 }
 
 if __name__ == "__main__":

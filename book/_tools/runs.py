@@ -88,7 +88,7 @@ def complete(runs: list[Run], report: Callable[[str], None]) -> None:
     missing = [run for run in runs if not run.folder.exists()]
     report(f"{len(runs) - len(missing)} notebooks are cached, and {len(missing)} will run.")
     # A long run that started last would leave cores idle.
-    missing.sort(key=_likely_cost, reverse=True)
+    missing.sort(key=_seconds, reverse=True)
     failures = []
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         started = {pool.submit(_execute, run): run.notebook.name for run in missing}
@@ -104,9 +104,9 @@ def complete(runs: list[Run], report: Callable[[str], None]) -> None:
         raise RuntimeError("\n\n".join(failures))
 
 
-def _likely_cost(run: Run) -> tuple[int, int]:
-    code = "".join(_code(run.notebook))
-    return code.count("datasets.") + code.count("explore("), len(code)
+def _seconds(run: Run) -> float:
+    """Roughly how long the notebook takes, if its metadata say."""
+    return nbformat.read(run.notebook, as_version=4).metadata.get("seconds", 0)
 
 
 def _short_hash(parts: list[str]) -> str:
