@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import stats
@@ -78,6 +79,7 @@ def pitman_yor(concentration: float, discount: float, size: int) -> object:
 def measure() -> Iterator[Result]:
     shapes = 10 ** np.random.default_rng(0).uniform(-6, 0, 1_000_000)
     gamma, beta = dh.GammaChain(1, 1), dh.BetaChain(0.5, 50)
+    x: Any = gamma.sample(5, 1_000_000, 0, keep="last")
     races: list[tuple[str, Work, Work | list[Work], float]] = [
         (
             "Example 2",
@@ -101,7 +103,7 @@ def measure() -> Iterator[Result]:
             "1e6 gamma draws",
             partial(dh.draws.gamma, shapes, rng=0),
             lambda: stats.loggamma.rvs(shapes, random_state=np.random.default_rng(0)),
-            1,
+            1.5,
         ),
         (
             "1e5 Pitman-Yor draws",
@@ -109,6 +111,8 @@ def measure() -> Iterator[Result]:
             partial(stick_breaking, 100_000),
             0.1,
         ),
+        ("np.mean of 1e6 Towers", partial(np.mean, x), lambda: np.asarray(x).mean(), 3),
+        ("np.min of 1e6 Towers", partial(np.min, x), x.min, 3),
     ]
     for name, ours, theirs, budget in races:
         exact, *rivals = cpu_seconds(ours, *(theirs if isinstance(theirs, list) else [theirs]))

@@ -14,19 +14,15 @@ EXTREMES += ["10^-10^20", "10^-10^400", "10^-10^10^400"]
 
 
 @pytest.mark.parametrize("shape", [1e-6, 0.01, 0.2, 1, 1.01, 50, 1e6])
-@pytest.mark.parametrize("batches", [1, 10], ids=["one pass", "by ranges"])
-def test_gamma_follows_scipy(shape, batches):
-    rng, size = np.random.default_rng(1), 20_000 // batches
-    drawn = [draws.gamma(shape, rate=3, size=size, rng=rng) for _ in range(batches)]
-    logs = np.concatenate(drawn).log()
+def test_gamma_follows_scipy(shape):
+    logs = draws.gamma(shape, rate=3, size=20_000, rng=1).log()
     assert follows(logs + np.log(3), stats.loggamma(shape).cdf)
     assert not follows(logs + np.log(3), stats.loggamma(shape * 1.1).cdf)
 
 
 @pytest.mark.parametrize("shape", [5e-324, 1e-308, 1e-299, "1e-400", "1e-1000000000"])
-@pytest.mark.parametrize("size", [4000, 20_000])
-def test_gamma_of_a_tiny_shape_is_exp_of_minus_exponential_over_shape(shape, size):
-    x = draws.gamma(shape, size=size, rng=2)
+def test_gamma_of_a_tiny_shape_is_exp_of_minus_exponential_over_shape(shape):
+    x = draws.gamma(shape, size=20_000, rng=2)
     log_minus_log = np.where(x.layer == 1, x.top, np.log(x.top))
     assert follows(np.exp(log_minus_log + Tower(shape).log()), stats.expon.cdf)
 

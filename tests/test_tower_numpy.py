@@ -3,6 +3,7 @@
 import io
 import math
 import operator
+from copy import copy as shallow_copy
 from fractions import Fraction
 
 import mpmath
@@ -11,6 +12,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import special
 
 import deephier as dh
 from deephier import Tower
@@ -20,6 +22,7 @@ X = Tower(["1e-400", "1e-500", "10^-10^400", "1e-450"])
 # Ordinary numbers in the same order, on which NumPy itself says what is right.
 LIKE_X = np.array([4.0, 2.0, 1.0, 3.0])
 BY_RANK = Tower(["0", "10^-10^400", "1e-500", "1e-450", "1e-400"])
+SMALL = Tower([1e-200, 2e-200])
 
 
 def square(x):
@@ -87,7 +90,7 @@ def test_logarithms_are_exact():
     np.testing.assert_allclose(np.log(X), np.log10(X) * math.log(10))
     np.testing.assert_allclose(np.log2(X), np.log10(X) * math.log2(10))
     assert Tower("10^-1e308").log10() == pytest.approx(-1e308)
-    assert np.searchsorted(X.sort(), Tower("1e-420")) == 3
+    assert np.searchsorted(np.sort(X), Tower("1e-420")) == 3
 
 
 def test_layers_and_tops_stay_paired_in_any_memory_order():
@@ -118,6 +121,18 @@ def test_layers_and_tops_stay_paired_in_any_memory_order():
         (lambda: np.hstack([X, [-1]]), "log"),
         (lambda: np.mean(Tower([1e-100]), dtype=np.float32), "x.mean"),
         (lambda: np.apply_along_axis(np.sum, 0, X), "log"),
+        (lambda: np.einsum("i,i", SMALL, SMALL), "log"),
+        (lambda: np.vdot(SMALL, SMALL), r"x \* y"),
+        (lambda: np.convolve(SMALL, SMALL), "log"),
+        (lambda: special.gammaln(X), "log"),
+        (lambda: np.sum(Tower("1e400")), "x.sum"),
+        (lambda: pd.Series(LIKE_X) * X, "log"),
+        (lambda: X * -1, r"x \* y"),
+        (lambda: X.std(), "log"),
+        (lambda: X.tolist(), "log"),
+        (lambda: X.sum(dtype=float), "x.sum"),
+        (lambda: Tower(1e-100).astype(np.float32), "log"),
+        (lambda: f"{X[0]:.3f}", "3g"),
     ],
 )
 def test_a_loss_warns_and_names_the_exact_route(call, route):
@@ -134,8 +149,8 @@ def test_a_loss_warns_and_names_the_exact_route(call, route):
         lambda x: np.maximum(x, 0.2),
         lambda x: np.clip(x, 0.1, 1),
         lambda x: np.add(x, -1),
-        lambda x: np.add(np.ones(2), x),
-        lambda x: np.multiply(np.array([2.0, 0.0]), x),
+        lambda x: np.empty_like(prototype=x).shape,
+        lambda x: x.std(),
         lambda x: np.histogram(x, 4, (0, 1))[0],
         lambda x: np.quantile(x, 0.5, method="linear"),
         lambda x: np.allclose(x, [0.5, 0]),
@@ -148,13 +163,62 @@ def test_a_harmless_loss_is_quiet_and_gives_floats(call):
     np.testing.assert_allclose(found, call(np.array([0.5, 0])))
 
 
-@pytest.mark.parametrize("combine", [operator.add, operator.mul, operator.truediv])
-@pytest.mark.parametrize("left", [2, np.float64(2), np.full(2, 2.0)])
-def test_operators_give_towers_from_either_side(combine, left):
-    x = np.array([0.5, 4.0])
-    found = combine(left, Tower(x))
-    assert isinstance(found, Tower) and isinstance(left * X[:2], Tower)
-    np.testing.assert_allclose(np.asarray(found), combine(left, x))
+@pytest.mark.parametrize(
+    ("combine", "ufunc"),
+    [(operator.add, np.add), (operator.mul, np.multiply), (operator.truediv, np.divide)],
+)
+@pytest.mark.parametrize("other", [2, np.float64(2), np.full(2, 2.0), -2, np.array([1.0, -1])])
+def test_an_operator_and_its_ufunc_are_the_same(combine, ufunc, other):
+    floats, seen = np.array([0.5, 4.0]), set()
+    seen.add(1)  # this name once changed what operator.mul gave
+    for order in (1, -1):
+        for function in (combine, ufunc):
+            found = function(*[other, Tower(floats)][::order])
+            assert isinstance(found, Tower) == bool(np.all(other > 0))
+            np.testing.assert_allclose(np.asarray(found), combine(*[other, floats][::order]))
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        *[operator.neg, abs, np.round, np.mean, list, lambda r: round(r[0], 2)],
+        *[operator.methodcaller(name) for name in ("std", "tolist", "cumsum", "flatten")],
+        *[operator.methodcaller(name) for name in ("argmax", "squeeze", "any", "nonzero")],
+        lambda r: r.round(1),
+        lambda r: r.astype(int),
+        lambda r: r.max(keepdims=True),
+        lambda r: r.sum(where=[True, False]),
+        lambda r: r.argsort(kind="stable"),
+        lambda r: r.reshape(1, 2, order="F").transpose(1, 0),
+        lambda r: [r @ r, r.dot(r), int(r[1]), round(r[1]), r[0].item(), r.flat[1]],
+        lambda r: [r // 2, r % 2, 2**r, r**r, r * (r > 1), r.real],
+        lambda r: r.dtype.itemsize,
+        lambda r: [float(format(r[0], spec)) for spec in (".3f", "+8.2f", ".2e", "g")],
+    ],
+)
+def test_what_programs_did_with_the_floats_of_np_multiply_still_works(use):
+    a, x = np.array([3.0, 7.0]), np.array([0.11, 0.37])
+    found = use(np.multiply(a, Tower(x)))
+    np.testing.assert_allclose(np.array(found, dtype=float), use(a * x))
+
+
+def test_formats():
+    assert f"{Tower(0.1):.3f} {Tower(0.1):.0%} {Tower(0.1):.1e}" == "0.100 10% 1.0e-01"
+    assert f"{X[0]:.3e} {X[0]:>7.3g} {Tower([0.5, 2]):.1f}" == "1e-400  1e-400 [0.5, 2.0]"
+
+
+def test_other_array_types_keep_their_say():
+    class Aloof:
+        __array_ufunc__ = None
+
+        def __rmul__(self, other):
+            return "mine"
+
+    table = pd.DataFrame({"a": [1.0, 2.0]}, index=["p", "q"])
+    table["a"] *= Tower([0.5, 0.25])
+    assert X * Aloof() == "mine" and table["a"].to_dict() == {"p": 0.5, "q": 0.5}
+    assert np.multiply(table["a"], Tower([2, 2])).index.tolist() == ["p", "q"]
+    assert Tower(np.array(["1e-400"], dtype=np.dtypes.StringDType()))[0] == X[0]
 
 
 def as_mpmath(x):
@@ -191,16 +255,18 @@ def test_division_and_powers_keep_their_identities(x, p):
 def test_reciprocals_and_their_limit():
     assert float(1 / Tower(1e-300)) == pytest.approx(1e300)
     assert (Tower("1e400") ** -2).log10() == pytest.approx(-800)
-    for too_large in (
-        lambda: 1 / X,
-        lambda: X**-1,
-        lambda: X[0] / X[2],
-        Tower([1e308] * 2).sum,
-    ):
-        with pytest.raises(OverflowError, match=r"at most 1\.8e308"):
+    assert Tower(1e200) ** 2 == Tower(1e200) * 1e200 and (1 / X[0]).log10() == pytest.approx(
+        400
+    )
+    huge = Tower("1e900000000000000")
+    for too_large in (lambda: 1 / X, lambda: X**-1, lambda: huge * huge, lambda: huge**2):
+        with pytest.raises(OverflowError, match=r"at most 10\^10\^15"):
             too_large()
-    with pytest.raises(ValueError, match="divisor must be positive"):
-        X / 0
+    for divide in (operator.truediv, np.divide):
+        with pytest.raises(ValueError, match="divisor must be positive"):
+            divide(X, 0)
+        with np.errstate(divide="ignore"):
+            assert divide(1, Tower([0, 1])).tolist() == [np.inf, 1]
 
 
 def test_reading_what_numpy_cannot():
@@ -211,8 +277,9 @@ def test_reading_what_numpy_cannot():
         Tower("1" * 150_000 + "?")
 
 
-def test_copies_share_nothing():
-    copy = X.copy()
+@pytest.mark.parametrize("duplicate", [Tower.copy, shallow_copy, np.copy])
+def test_copies_share_nothing(duplicate):
+    copy = duplicate(X)
     copy[copy < "1e-420"] = 1
     assert np.array_equal(copy, ["1e-400", 1, 1, 1]) and X.max() == "1e-400"
 

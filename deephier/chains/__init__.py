@@ -1,9 +1,9 @@
 """Parameters along a path down a hierarchy, each drawn around its parent's."""
 
-from deephier.chains._base import Chain
+from deephier.chains._base import Chain, checked_root, shares_step
 from deephier.chains._pitman_yor import PitmanYorChain
 from deephier.chains._plain import BetaChain, DirichletChain, GammaChain
-from deephier.chains._steps import Branching, checked_root, tree_widths
+from deephier.chains._sizes import Branching, tree_widths
 from deephier.chains._urns import LopsidedUrnChain, UrnChain
 from deephier.chains._wrappers import Inertia, NoiseMixing
 
@@ -18,5 +18,5 @@ __all__ = [
     "PitmanYorChain",
     "UrnChain",
 ]
-# For `risk`, which walks a chain as its samplers do.
-__all__ += ["Branching", "checked_root", "tree_widths"]
+# For `risk` and `inference`.
+__all__ += ["Branching", "checked_root", "shares_step", "tree_widths"]

@@ -3,9 +3,8 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import islice
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
@@ -19,19 +18,18 @@ from deephier._checks import (
     within_limit,
 )
 from deephier._schedules import ScheduleLike
-from deephier.chains._steps import (
+from deephier.chains._sizes import (
     Branching,
-    checked_root,
+    block_length,
     children_per_level,
-    next_level,
     path_blocks,
     tree_widths,
 )
-from deephier.draws import around
 from deephier.tower import Tower
-from deephier.tower.arguments import empty, spread
+from deephier.tower.arguments import as_masses, as_tower, broadcast, empty
 
 StateSpace = Literal["positive", "simplex", "unit", "other"]
+_SPACES = (*get_args(StateSpace), None)
 
 
 class Chain(ABC):
@@ -68,18 +66,17 @@ class Chain(ABC):
 
     state_space: StateSpace | None = None
     zeros_are_real: bool = False
-    _survivors: int | None = None  # lets `sample` skip settled paths: see `around.fill_paths`
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-
-        def distance(name: str) -> int:
-            return next(i for i, kind in enumerate(cls.__mro__) if name in vars(kind))
-
-        # These describe one particular step, so they would be false of another.
-        for name in ("zeros_are_real", "gamma_parameters", "_survivors"):
-            if min(distance("step"), distance("reported")) < distance(name):
-                setattr(cls, name, vars(Chain)[name])
+        parents = [base for base in cls.__bases__ if issubclass(base, Chain)]
+        if all(shares_step(cls, base) and cls.reported is base.reported for base in parents):
+            return
+        # These describe the parent's step, so they would be false of a new one.
+        mixins = [base for base in cls.__bases__ if base not in parents]
+        for name in ("zeros_are_real", "gamma_parameters"):
+            if name not in vars(cls) and not any(hasattr(mixin, name) for mixin in mixins):
+                setattr(cls, name, getattr(Chain, name))
 
     @abstractmethod
     def root(self) -> Tower:
@@ -158,11 +155,6 @@ class Chain(ABC):
         stored: Any = empty((kept, *state, paths))
         result = np.moveaxis(stored, -1, 0)
         for block, stream in path_blocks(paths, root.size, generator(rng)):
-            if keep == "all" and chain._survivors is not None:
-                result[block, 0] = root
-                step = partial(chain.step, rng=stream)
-                around.fill_paths(result[block], step, chain._survivors)
-                continue
             levels = _descend(chain, root, block.stop - block.start, [1] * depth, stream)
             for k, level in enumerate(islice(levels, depth + 1 - kept, None)):
                 result[block, k] = level
@@ -214,11 +206,59 @@ class Chain(ABC):
         return _descend(self.prepared(len(children)), root, size, children, generator(rng))
 
 
+def shares_step(kind: type, parent: type[Chain]) -> bool:
+    """A subclass with a step of its own is another model."""
+    return issubclass(kind, parent) and kind.step is parent.step
+
+
+def sums_to_one(chain: Chain) -> bool:
+    return chain.state_space in ("simplex", "unit")
+
+
+def checked_root(chain: Chain) -> Tower:
+    what = f"what {type(chain).__name__}.root returns"
+    if chain.state_space not in _SPACES:
+        raise ValueError(f"state_space must be one of {_SPACES}, got {chain.state_space!r}")
+    root = chain.root()
+    root = as_masses(what, root) if sums_to_one(chain) else as_tower(what, root)
+    if chain.state_space == "unit" and root.shape[-1] != 2:
+        raise ValueError(f"{what} must end in an axis (θ, 1 - θ), got shape {root.shape}")
+    return root
+
+
+def checked_step(chain: Chain, parents: Tower, k: int, rng: np.random.Generator) -> Tower:
+    what = f"what {type(chain).__name__}.step returns"
+    # A reader's step may write `parents *= 2`, which must not reach the level above.
+    is_ours = type(chain).step.__module__.startswith(__package__)
+    children = as_tower(what, chain.step(parents if is_ours else parents.copy(), k, rng))
+    if children.shape != parents.shape:
+        raise ValueError(
+            f"{what} must have the shape of its parents, {parents.shape}, "
+            f"got {children.shape} at step {k}"
+        )
+    return children
+
+
+def _next_level(
+    chain: Chain, parents: Tower, k: int, children: int, rng: np.random.Generator
+) -> Tower:
+    """Give each parent this many children."""
+    nodes, length = len(parents) * children, block_length(math.prod(parents.shape[1:]))
+    if children == 1 and nodes <= length:
+        return checked_step(chain, parents, k, rng)
+    within_limit(parents.size * children, "size and branching", "Use fewer or smaller trees.")
+    level = empty((nodes, *parents.shape[1:]))
+    for start in range(0, nodes, length):
+        owners = np.arange(start, min(start + length, nodes)) // children
+        level[start : start + length] = checked_step(chain, parents[owners], k, rng)
+    return level
+
+
 def _descend(
     chain: Chain, root: Tower, size: int, children: Sequence[int], rng: np.random.Generator
 ) -> Iterator[Tower]:
-    states = spread(root, (size, *root.shape))
+    states = broadcast(root, (size, *root.shape))
     yield chain.reported(states)
     for k, count in enumerate(children):
-        states = next_level(chain, states, k, count, rng)
+        states = _next_level(chain, states, k, count, rng)
         yield chain.reported(states)

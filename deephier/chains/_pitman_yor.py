@@ -68,7 +68,8 @@ class PitmanYorChain(FrozenChain):
         if self.rescale and depth:
             logs = np.cumsum(np.append(0, Tower(discounts[1:]).log()))
             concentrations = concentrations * Tower.from_log(logs)
-        for k in np.flatnonzero((concentrations == 0) & (discounts == 0))[:1]:
+        if (both_zero := (concentrations == 0) & (discounts == 0)).any():
+            k = both_zero.argmax()
             hint = " Rescaling by a discount of 0 does that; pass rescale=False."
             raise ScheduleError(
                 f"concentration and discount must not both be 0, as they are at step {k}."

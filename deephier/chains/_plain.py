@@ -37,7 +37,6 @@ class GammaChain(FrozenChain):
 
     state_space = "positive"
     zeros_are_real = True
-    _survivors = 0
 
     def __post_init__(self) -> None:
         self._freeze(as_tower("start", self.start), concentration=POSITIVE)
@@ -72,7 +71,6 @@ class BetaChain(FrozenChain):
 
     state_space = "unit"
     zeros_are_real = True
-    _survivors = 1
 
     def __post_init__(self) -> None:
         self._freeze(with_complement(as_share("start", self.start)), concentration=POSITIVE)
@@ -103,7 +101,6 @@ class DirichletChain(FrozenChain):
 
     state_space = "simplex"
     zeros_are_real = True
-    _survivors = 1
 
     def __post_init__(self) -> None:
         self._freeze(as_masses("start", self.start), concentration=POSITIVE)

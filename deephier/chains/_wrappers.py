@@ -8,15 +8,15 @@ import numpy as np
 
 from deephier._checks import SHARE
 from deephier._schedules import Schedule, ScheduleLike
-from deephier.chains._base import Chain
+from deephier.chains._base import Chain, checked_root, checked_step, sums_to_one
 from deephier.chains._frozen import FrozenChain
-from deephier.chains._steps import checked_root, checked_step, sums_to_one
 from deephier.tower import Tower
-from deephier.tower.arguments import as_masses, as_share, as_tower, spread, with_complement
+from deephier.tower.arguments import as_masses, as_share, as_tower, broadcast, with_complement
 
 
 class _Wrapper(FrozenChain):
     chain: Chain
+    _base: Tower  # NoiseMixing's
 
     def _wrap(self, share: str) -> None:
         if not isinstance(self.chain, Chain) or self.chain.state_space == "other":
@@ -25,9 +25,7 @@ class _Wrapper(FrozenChain):
                 f"Chain whose states can be averaged, got {self.chain!r}"
             )
         self._freeze(checked_root(self.chain), **{share: SHARE})
-        vars(self).update(
-            state_space=self.chain.state_space, zeros_are_real=self.chain.zeros_are_real
-        )
+        self._set(state_space=self.chain.state_space, zeros_are_real=self.chain.zeros_are_real)
 
     def root(self) -> Tower:
         return checked_root(self.chain)
@@ -41,7 +39,7 @@ class _Wrapper(FrozenChain):
     def _mix(self, old: Tower, new: Tower, share: float) -> Tower:
         """(1 - share)·old + share·new."""
         if share in (0, 1):
-            return spread(new if share else old, old.shape)
+            return broadcast(new if share else old, old.shape)
         mixed = old * Tower.from_log(math.log1p(-share)) + new * share
         # Without this, rounding could leave a mass just above 1.
         return mixed / mixed.sum(-1, keepdims=True) if sums_to_one(self) else mixed
@@ -109,11 +107,11 @@ class NoiseMixing(_Wrapper):
 
     def __post_init__(self) -> None:
         self._wrap("noise")
-        vars(self).update(_base=self._read_base().copy())
+        self._set(_base=self._read_base().copy())
 
     def base_masses(self) -> Tower:
         """The measure that is mixed in, in the form of a state."""
-        return vars(self)["_base"].copy()
+        return self._base.copy()
 
     def _read_base(self) -> Tower:
         root = self.root()
@@ -146,5 +144,5 @@ class NoiseMixing(_Wrapper):
             )
 
     def step(self, parents: Tower, k: int, rng: np.random.Generator) -> Tower:
-        mixed = self._mix(parents, vars(self)["_base"], self._schedules["noise"](k))
+        mixed = self._mix(parents, self._base, self._schedules["noise"](k))
         return checked_step(self.chain, mixed, k, rng)

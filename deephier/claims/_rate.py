@@ -76,7 +76,7 @@ def same_rate(dirichlet: Chain = DIRICHLET) -> Finding:
     late, bounds = [], []
     for chain in (BETA, dirichlet):
         x = chain.sample(wait + 4, 10_000, rng=0)[:, wait + heights]
-        rest = x.sort()[..., :-1].sum(-1)
+        rest = x.copy().sort()[..., :-1].sum(-1)
         late.append(np.any(rest > tower(heights), axis=1).mean())
         spread = 1 - np.sum(np.asarray(chain.root()) ** 2)
         bounds.append(36 * spread / 2**wait)

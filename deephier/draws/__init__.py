@@ -20,7 +20,7 @@ from deephier._checks import (
 )
 from deephier.draws import _gamma, _pitman_yor
 from deephier.tower import Tower
-from deephier.tower.arguments import as_masses, as_rate, as_tower, spread
+from deephier.tower.arguments import as_masses, as_rate, as_tower, broadcast
 
 __all__ = ["beta", "dirichlet", "gamma", "pitman_yor"]
 
@@ -50,7 +50,7 @@ def gamma(shape: Any, *, rate: Any = 1, size: Size = None, rng: Seed = None) -> 
     shapes, rates = as_tower("shape", shape), as_rate("rate", rate)
     batch = _batch(size, 1, shape=shapes.shape, rate=rates.shape)
     log_rate = np.broadcast_to(rates.log(), batch) if rates.ndim else float(rates.log())
-    return _gamma.gamma(spread(shapes, batch), generator(rng), log_rate=log_rate)
+    return _gamma.gamma(broadcast(shapes, batch), generator(rng), log_rate=log_rate)
 
 
 def beta(a: Any, b: Any, *, size: Size = None, rng: Seed = None) -> Tower:
@@ -78,7 +78,7 @@ def beta(a: Any, b: Any, *, size: Size = None, rng: Seed = None) -> Tower:
     batch = _batch(size, 2, a=first.shape, b=second.shape)
     if np.any((first == 0) & (second == 0)):
         raise ValueError("a and b must be at least 0 and not both 0")
-    both: Any = np.stack([spread(first, batch), spread(second, batch)], axis=-1)
+    both: Any = np.stack([broadcast(first, batch), broadcast(second, batch)], axis=-1)
     return _gamma.dirichlet(both, generator(rng))
 
 
@@ -107,7 +107,7 @@ def dirichlet(alpha: Any, *, size: Size = None, rng: Seed = None) -> Tower:
         raise ValueError("alpha must be a sequence of numbers that are at least 0, not all 0")
     atoms = weights.shape[-1]
     batch = _batch(size, atoms, alpha=weights.shape[:-1])
-    return _gamma.dirichlet(spread(weights, (*batch, atoms)), generator(rng))
+    return _gamma.dirichlet(broadcast(weights, (*batch, atoms)), generator(rng))
 
 
 def pitman_yor(
@@ -145,7 +145,7 @@ def pitman_yor(
     discount = discount_beside(np.all(strength > 0), discount)
     atoms = masses.shape[-1]
     batch = _batch(size, atoms, base=masses.shape[:-1], concentration=strength.shape)
-    rows = spread(masses, (*batch, atoms))
+    rows = broadcast(masses, (*batch, atoms))
     return _pitman_yor.pitman_yor(rows, strength, discount, generator(rng))
 
 

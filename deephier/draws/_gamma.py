@@ -8,16 +8,10 @@ from deephier.tower.layers import Pair
 
 # Above a shape of e^80, a draw's relative spread, 1/sqrt(shape), is below rounding.
 _LOG_CERTAIN = 80.0
-# Below a shape of e^-690, E/shape may overflow, so it is formed from logarithms.
-_LOG_OVERFLOW = 690.0
-# Below e^-92, a shape's E/shape term leaves the other terms of -log(draw) below rounding.
-_LOG_TINY = 92.0
-# Below e^-38, a term is less than rounding next to 1.
-_LOG_ROUNDING = 38.0
+# If all of a Dirichlet's shapes are below e^-92, one atom takes all but less than rounding.
+LOG_WINNER_TAKES_ALL = -92.0
 # Values per pass, which bounds the temporary arrays.
 _BLOCK = 2**17
-# From this many draws on, one pass over all shapes beats sorting them into ranges.
-_MANY = 4096
 
 
 def gamma(
@@ -57,48 +51,14 @@ def part(values: Array | float, index: Array | slice) -> Array | float:
     return values[index] if isinstance(values, np.ndarray) and values.ndim else values
 
 
-def _where(mask: Array) -> Array | slice:
-    """An index for `mask`; a slice if possible, since that copies nothing."""
-    return slice(None) if mask.all() else np.flatnonzero(mask)
-
-
 @np.errstate(over="ignore", under="ignore", divide="ignore")
 def _gamma_from_layer_zero(
-    top: Array, log_scale: Array | float, log_rate: Array | float, rng: np.random.Generator
+    old_top: Array, log_scale: Array | float, log_rate: Array | float, rng: np.random.Generator
 ) -> Pair:
-    """Four ranges of shape, each with the cheapest draw that is exact to rounding there."""
-    log_shape = log_scale - top
-    # Where most shapes are tiny, the ranges win, because those shapes need no gamma draw.
-    if (
-        len(top) >= _MANY
-        and np.mean(log_shape[::64] > -3) > 0.5
-        and log_shape.max() <= _LOG_CERTAIN
-    ):
-        return _boosted(log_shape, log_rate, rng)
-    layer, drawn = np.zeros(top.shape, layers.LAYER), np.zeros(top.shape)
-    certain, deep, above_one = (
-        log_shape > _LOG_CERTAIN,
-        log_shape < -_LOG_OVERFLOW,
-        log_shape > 0,
-    )
-
-    large = _where(above_one & ~certain)
-    drawn[large] = -np.log(rng.standard_gamma(np.exp(log_shape[large])))
-    small = _where(~(above_one | deep))
-    drawn[small] = _minus_log_small_gamma(np.exp(log_shape[small]), rng)
-    drawn += log_rate
-    if certain.any():
-        # Scale and rate cancel before they meet the top, so that they add no rounding to it.
-        drawn[certain] = top[certain] + part(log_rate - log_scale, certain)
-    if len(lowest := np.flatnonzero(deep)):
-        log_drop = np.log(rng.standard_exponential(len(lowest))) - log_shape[lowest]
-        layer[lowest], drawn[lowest] = layers.canonical(1, log_drop)
-    return layer, drawn
-
-
-def _boosted(log_shape: Array, log_rate: Array | float, rng: np.random.Generator) -> Pair:
-    """Gamma(a) is Gamma(a + 1)·exp(-E/a), which serves every shape below 1 in the same pass."""
+    """For a shape a below 1, Gamma(a) is Gamma(a + 1)·exp(-E/a), with E exponential."""
+    log_shape = log_scale - old_top
     shape, small = np.exp(log_shape), np.flatnonzero(log_shape < 0)
+    # E/a may overflow, so it is formed as a logarithm.
     log_drop = np.log(rng.standard_exponential(len(small))) - log_shape[small]
     shape[small] += 1
     top = rng.standard_gamma(shape, out=shape)
@@ -107,25 +67,10 @@ def _boosted(log_shape: Array, log_rate: Array | float, rng: np.random.Generator
     layer, deep = np.zeros(len(top), layers.LAYER), np.flatnonzero(log_drop > layers.LOG_MAX)
     deep = deep[log_drop[deep] < np.inf]
     layer[small[deep]], top[small[deep]] = 1, log_drop[deep]
+    if len(certain := np.flatnonzero(log_shape > _LOG_CERTAIN)):
+        # Scale and rate cancel before they meet the top, so that they add no rounding to it.
+        top[certain] = old_top[certain] + part(log_rate - log_scale, certain)
     return layer, top
-
-
-def _minus_log_small_gamma(shape: Array, rng: np.random.Generator) -> Array:
-    """-log Gamma(a, 1) for a ≤ 1, by rejection; at least 88% of proposals are accepted.
-
-    Propose y = -log(1 - v), with v = exp(-E/a), and accept with probability (v/y)^(1 - a).
-    For a tiny v, y equals v to rounding, so -log y = E/a and there is nothing to reject.
-    """
-    drop = rng.standard_exponential(shape.shape) / shape
-    near = np.flatnonzero(drop < _LOG_ROUNDING)
-    if len(near):
-        proposed = drop[near]
-        drop[near] = minus_log_y = -np.log(-np.log1p(-np.exp(-proposed)))
-        cost = (1 - shape[near]) * (proposed - minus_log_y)
-        again = near[~(rng.standard_exponential(len(near)) >= cost)]
-        if len(again):
-            drop[again] = _minus_log_small_gamma(shape[again], rng)
-    return drop
 
 
 def dirichlet(x: Tower, rng: np.random.Generator, log_scale: float = 0.0) -> Tower:
@@ -151,7 +96,7 @@ def dirichlet(x: Tower, rng: np.random.Generator, log_scale: float = 0.0) -> Tow
 def _normalised_gammas(shapes: Tower, rng: np.random.Generator, log_scale: float) -> Pair:
     layer, top = unwrap(gamma(shapes, rng, log_scale))
     least = layers.minus_log(unwrap(shapes)) if shapes.layer.any() else shapes.top
-    tiny = np.flatnonzero(least.min(0) > _LOG_TINY + log_scale)
+    tiny = np.flatnonzero(log_scale - least.min(0) < LOG_WINNER_TAKES_ALL)
     if len(tiny):
         # -log(draw) is exponential here, so a loser's gap to the winner is a fresh draw.
         winner = _pick_in_proportion(shapes[:, tiny], rng)

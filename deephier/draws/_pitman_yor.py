@@ -5,13 +5,11 @@ import numpy as np
 from deephier._checks import Array
 from deephier.draws import _gamma, _stable
 from deephier.tower import Tower, layers, unwrap, wrap
-from deephier.tower.arguments import empty, spread
+from deephier.tower.arguments import broadcast, empty
 
 # Above a tilt of 1e100, a tilted stable variable is Gamma(λd) to within rounding: either
 # d < 1e-50, or λd > 1e50 and neither law has any spread that float64 can hold.
 _LOG_GAMMA_TILT = 230.0
-# Below a concentration of e^-92, one atom takes all but less than rounding.
-_LOG_TINY = -92.0
 # Values per pass, since rejection needs dozens of temporary arrays.
 _BLOCK = 2**15
 
@@ -32,7 +30,7 @@ def pitman_yor(
         return _gamma.dirichlet(base, rng, float(concentration.log()))
     atoms = base.shape[-1]
     masses = base.reshape(-1, atoms)
-    strengths = spread(concentration, base.shape[:-1]).reshape(-1, 1)
+    strengths = broadcast(concentration, base.shape[:-1]).reshape(-1, 1)
     if np.ndim(discount):
         discount = np.broadcast_to(discount, base.shape[:-1]).reshape(-1, 1)
     result, rows = empty(masses.shape), max(1, _BLOCK // atoms)
@@ -77,7 +75,8 @@ def _from_stables(
 
 def _without_discount(masses: Tower, concentrations: Tower, rng: np.random.Generator) -> Tower:
     """Dirichlet(α·p). For a tiny α, forming α·p would round p's ratios away."""
-    shapes, tiny = masses * concentrations, concentrations[:, 0].log() < _LOG_TINY
+    shapes = masses * concentrations
+    tiny = concentrations[:, 0].log() < _gamma.LOG_WINNER_TAKES_ALL
     result = empty(masses.shape)
     result[~tiny] = _gamma.dirichlet(shapes[~tiny], rng)
     result[tiny] = _gamma.gamma(shapes[tiny], rng)

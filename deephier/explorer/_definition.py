@@ -10,6 +10,8 @@ from collections.abc import Callable, Sized
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
+
 from deephier._checks import import_extra
 from deephier.tower import Tower
 
@@ -17,6 +19,8 @@ View: TypeAlias = Callable[..., Any]
 
 MAX_POSITIONS = 10_000
 PLAY_INTERVAL_MS = 400
+# It marks the output of an explorer, for the book's build.
+MIME_TYPE = "application/vnd.deephier.explorer+json"
 
 
 @dataclass(frozen=True)
@@ -148,7 +152,7 @@ def _control(name: str, slider: Slider) -> Control:
     if len(slider.values) > MAX_POSITIONS:
         raise ValueError(f"{name} has {len(slider.values):,} values, and the limit is 10,000")
     given: Any = slider.values
-    values = [value.item() if hasattr(value, "item") else value for value in given]
+    values = [value.item() if isinstance(value, np.generic) else value for value in given]
     for value in values:
         if not (
             isinstance(value, str) or (isinstance(value, numbers.Real) and math.isfinite(value))

@@ -14,7 +14,7 @@ from deephier.inference._data import Paths
 from deephier.inference._model import Model
 from deephier.inference._tree import Tree
 from deephier.tower import Tower
-from deephier.tower.arguments import empty, spread
+from deephier.tower.arguments import broadcast, empty
 
 _BLOCK_VALUES = 2**20
 
@@ -111,8 +111,8 @@ class Query:
                 here, parent = self._at(states, k), log_p[:, level.rows]
                 each, fresh = (logs[:, level.visits] for logs in here.log_rates())
                 q = _log_mix(parent, base[level.rows], self._steps.noise[k])
-                seated = np.log(here.weights(here.at_pairs[..., places[k]]))
-                drawn = np.logaddexp(each + seated, fresh + q)
+                joined = np.log(here.weights(here.at_pairs[..., places[k]]))
+                drawn = np.logaddexp(each + joined, fresh + q)
                 log_p[:, level.rows] = _log_mix(parent, drawn, self._steps.weight[k])
             total = np.logaddexp(total, np.logaddexp.reduce(log_p))
         return total - math.log(len(self._seatings))
@@ -135,7 +135,7 @@ class Query:
         return result
 
     def _all_atoms(self, states: Array, rng: np.random.Generator) -> Iterator[Tower]:
-        masses = spread(self._model.start, (len(states), 1, self._tree.atoms))
+        masses = broadcast(self._model.start, (len(states), 1, self._tree.atoms))
         for k, level in enumerate(self._levels):
             here, parents = self._at(states, k), masses[:, level.above]
             weights = np.zeros(parents.shape)
@@ -151,7 +151,7 @@ class Query:
             _with_the_rest(x)[outcomes] for x in (self._model.start, self._model.base)
         )
         masses, places = (
-            spread(start, (len(states), *start.shape)).copy(),
+            broadcast(start, (len(states), *start.shape)).copy(),
             self._places(outcomes),
         )
         for k, level in enumerate(self._levels):

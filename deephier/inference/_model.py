@@ -14,6 +14,7 @@ from deephier.chains import (
     Inertia,
     NoiseMixing,
     PitmanYorChain,
+    shares_step,
 )
 from deephier.tower import Tower
 
@@ -92,7 +93,9 @@ class Model:
 def read_chain(chain: Any) -> Model:
     inertia, inner = _peel(chain, Inertia)
     mixing, core = _peel(inner, NoiseMixing)
-    family = next((name for name, kind in _FAMILIES.items() if _is(core, kind)), None)
+    family = next(
+        (name for name, kind in _FAMILIES.items() if shares_step(type(core), kind)), None
+    )
     if family is None:
         raise TypeError(
             "chain must be a BetaChain, a DirichletChain or a PitmanYorChain: alone, inside "
@@ -115,10 +118,5 @@ def read_chain(chain: Any) -> Model:
     return Model(start, base, schedules, has_discount and bool(core.rescale), family)
 
 
-def _is(chain: Any, kind: type[Chain]) -> bool:
-    """A subclass with a step of its own is another model."""
-    return isinstance(chain, kind) and type(chain).step is kind.step
-
-
 def _peel(chain: Any, wrapper: type[Chain]) -> tuple[Any, Any]:
-    return (chain, chain.chain) if _is(chain, wrapper) else (None, chain)
+    return (chain, chain.chain) if shares_step(type(chain), wrapper) else (None, chain)

@@ -2,26 +2,82 @@
 
 from __future__ import annotations
 
-import importlib
 import re
+import warnings
 from collections.abc import Callable, Iterator
-from functools import cache
-from typing import Any
+from functools import partial, wraps
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from deephier._checks import Array
 from deephier._typeset import as_html
-from deephier.tower import _text, layers
-from deephier.tower._read import read
+from deephier.tower import _rules, _text, layers
+from deephier.tower._floats import Call, loss_warning
+from deephier.tower._read import NotTowers, is_tower, read, read_operand
 from deephier.tower.layers import Pair
 
 Axes = int | tuple[int, ...] | None
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+# These take other arguments than NumPy's functions of the same names, or work in place.
+_UNLIKE_FUNCTIONS = {"compress", "partition"}
 
 
-class _BeyondFloat64(OverflowError, ValueError):
-    """An overflow to Python, and bad input to whoever guards a call with ValueError."""
+def _apply(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Run a NumPy function by its rule. Only a Tower's own methods call this."""
+    owner = getattr(function, "__self__", None)  # np.add, for np.add.reduce
+    name = (owner if isinstance(owner, np.ufunc) else function).__name__
+    call = Call(name, function, args, kwargs, wrap)
+    result = _rules.apply(call)
+    if call.losses:
+        warnings.warn(loss_warning(call.name), stacklevel=3)
+    return result
+
+
+def _operator(ufunc: np.ufunc, *, reflected: bool = False) -> Callable[..., Any]:
+    def operator(self: Tower, *other: Any) -> Any:
+        if other and getattr(other[0], "__array_ufunc__", ufunc) is None:
+            return NotImplemented
+        return _apply(ufunc, *other, self) if reflected else _apply(ufunc, self, *other)
+
+    return operator
+
+
+def _or_as_floats(method: Method) -> Method:
+    """Options that only an ndarray's method has, such as `dtype`, are handled by that one."""
+
+    @wraps(method)
+    def either(self: Tower, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return method(self, *args, **kwargs)
+        except TypeError:
+            return _apply(getattr(np.ndarray, method.__name__), self, *args, **kwargs)
+
+    return either  # type: ignore[return-value]
+
+
+def _operators(ufunc: np.ufunc) -> tuple[Callable[..., Any], ...]:
+    """x ∘ y, y ∘ x and x ∘= y. A result that x cannot hold takes over the name alone."""
+
+    def in_place(self: Tower, other: Any) -> Any:
+        if getattr(other, "__array_ufunc__", ufunc) is None:
+            return NotImplemented
+        result = _apply(ufunc, self, other)
+        if not self.ndim or not self.top.flags.writeable or result.shape != self.shape:
+            return result
+        try:
+            self[...] = result
+        except ValueError as error:
+            if self.top.base is not None and self.top.base.size > self.size:
+                raise TypeError(
+                    f"this Tower is part of another, and cannot hold the result ({error}). "
+                    "Write x = x - y, and not x -= y."
+                ) from None
+        return self if is_tower(result) else result
+
+    return _operator(ufunc), _operator(ufunc, reflected=True), in_place
 
 
 class Tower:
@@ -29,12 +85,12 @@ class Tower:
 
     Each value is ``exp(-exp^layer(top))``, with the layer as low as float64 allows. Zero is
     layer 0 with top ``inf``. Towers index and compare like NumPy arrays. ``+``, ``*``, ``/``
-    and ``**`` are exact and give Towers; the last two raise if the result is above float64's
-    range. ``-`` gives floats, since a Tower has no sign.
+    and ``**`` are exact and give Towers, as do their ufuncs, up to 10^10^15. A Tower has no
+    sign, so ``-`` gives floats, and so does a negative operand.
 
     NumPy's ordering and shape functions return Towers, and its comparisons and logarithms are
-    exact. Its other functions work in float64, and give an `UnderflowWarning` if a value
-    that became 0 has changed the result. ``np.asarray`` and ``float`` convert in silence.
+    exact. Whatever else an array can do, a Tower does on its floats, with an `UnderflowWarning`
+    if a lost value changes the result. ``np.asarray`` and ``float`` convert in silence.
 
     Parameters
     ----------
@@ -135,22 +191,31 @@ class Tower:
     def __iter__(self) -> Iterator[Tower]:
         return (self[index] for index in range(len(self)))
 
+    @_or_as_floats
     def reshape(self, *shape: Any) -> Tower:
         """The same values in another shape."""
         return self._map(lambda part: part.reshape(*shape))
 
+    @_or_as_floats
     def ravel(self) -> Tower:
         """The values along one axis, row by row."""
         return self.reshape(-1)
 
+    @_or_as_floats
     def copy(self) -> Tower:
         """The same values in memory of their own."""
         return Tower(self)
 
+    __copy__ = copy
+
+    def transpose(self, *axes: Any) -> Tower:
+        """The same values with the axes in another order."""
+        return self._map(lambda part: part.transpose(*axes))
+
     @property
     def T(self) -> Tower:
         """The same values with the axes reversed."""
-        return self._map(np.transpose)
+        return self.transpose()
 
     def log(self) -> Array:
         """The natural logarithm in float64, which is ``-inf`` above layer 0."""
@@ -183,98 +248,98 @@ class Tower:
     def __float__(self) -> float:
         return float(np.asarray(self))
 
+    def __int__(self) -> int:
+        return _apply(int, self)
+
+    def __round__(self, digits: int | None = None) -> Any:
+        return round(float(self)) if digits is None else _apply(np.round, self, digits)
+
     def __bool__(self) -> bool:
         return bool(self.top < np.inf)
 
+    def __getattr__(self, name: str) -> Any:
+        """The rest of an ndarray's methods and attributes."""
+        member = None if name.startswith("_") else getattr(np.ndarray, name, None)
+        if name == "dtype":
+            return self.top.dtype
+        if member is None or name in ("resize", "setflags"):
+            raise AttributeError(f"a Tower has no attribute {name!r}")
+        if not callable(member):
+            floats = _apply(np.asarray, self)
+            floats.flags.writeable = False  # a write would not reach the Tower
+            return getattr(floats, name)
+        if getattr(np, name, None) in _rules.RULES and name not in _UNLIKE_FUNCTIONS:
+            member = getattr(np, name)
+        return lambda *args, **kwargs: _apply(member, self, *args, **kwargs)
+
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
-        return _numpy().call_function(function, args, kwargs)
+        return _apply(function, *args, **kwargs)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
-        return _numpy().call_ufunc(ufunc, method, inputs, kwargs)
+        return _apply(
+            ufunc if method == "__call__" else getattr(ufunc, method), *inputs, **kwargs
+        )
 
-    def _compare(self, other: Any, exactly: Callable[[Pair, Pair], Array], like: Any) -> Any:
-        tower, outsiders = _numpy().split_off_outsiders(other)
-        inside = exactly(unwrap(self), unwrap(tower))
-        if not np.any(outsiders):
-            return inside
-        return np.where(outsiders == 0, inside, like(0, outsiders))[()]
-
-    def __lt__(self, other: Any) -> Array:
-        return self._compare(other, layers.less, np.less)
-
-    def __gt__(self, other: Any) -> Array:
-        return self._compare(other, lambda x, y: layers.less(y, x), np.greater)
-
-    def __le__(self, other: Any) -> Array:
-        return self._compare(other, lambda x, y: ~layers.less(y, x), np.less_equal)
-
-    def __ge__(self, other: Any) -> Array:
-        return self._compare(other, lambda x, y: ~layers.less(x, y), np.greater_equal)
+    @property
+    def __pandas_priority__(self) -> None:
+        """pandas reads this before `series * tower`, and then converts out of our sight."""
+        if np.any((np.asarray(self) == 0) & (self > 0)):
+            warnings.warn(loss_warning("pandas"), stacklevel=3)
 
     def __eq__(self, other: Any) -> Any:
         try:
-            tower, outsiders = _numpy().split_off_outsiders(other)
-        except (TypeError, ValueError):
+            read_operand(other)
+        except (NotTowers, ValueError):
             return NotImplemented
-        return layers.equal(unwrap(self), unwrap(tower)) & (outsiders == 0)
+        return _operator(np.equal)(self, other)
 
     def __ne__(self, other: Any) -> Any:
         equal = self.__eq__(other)
         return equal if equal is NotImplemented else ~equal
 
-    def __add__(self, other: Any) -> Tower:
-        return wrap(layers.add(unwrap(self), read(other, "the other operand")))
+    __lt__, __le__ = _operator(np.less), _operator(np.less_equal)
+    __gt__, __ge__ = _operator(np.greater), _operator(np.greater_equal)
+    __neg__, __pos__, __abs__ = map(_operator, (np.negative, np.positive, np.absolute))
+    __add__, __radd__, __iadd__ = _operators(np.add)
+    __sub__, __rsub__, __isub__ = _operators(np.subtract)
+    __mul__, __rmul__, __imul__ = _operators(np.multiply)
+    __truediv__, __rtruediv__, __itruediv__ = _operators(np.divide)
+    __pow__, __rpow__, __ipow__ = _operators(np.power)
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators(np.floor_divide)
+    __mod__, __rmod__, __imod__ = _operators(np.remainder)
+    __matmul__, __rmatmul__, __imatmul__ = _operators(np.matmul)
+    __divmod__, __rdivmod__ = _operators(np.divmod)[:2]
 
-    def __mul__(self, other: Any) -> Tower:
-        return wrap(layers.multiply(unwrap(self), read(other, "the other operand")))
-
-    __radd__ = __add__
-    __rmul__ = __mul__
-
-    def __truediv__(self, other: Any) -> Tower:
-        divisor = read(other, "the divisor")
-        if np.any(divisor[1] == np.inf):
-            raise ValueError("the divisor must be positive, got 0")
-        return _within_float64("quotient", layers.divide(unwrap(self), divisor))
-
-    def __rtruediv__(self, other: Any) -> Tower:
-        return wrap(read(other, "the dividend")) / self
-
-    def __pow__(self, exponent: ArrayLike) -> Tower:
-        p = np.asarray(exponent)
-        if isinstance(exponent, Tower) or p.dtype.kind not in "iuf":
-            raise TypeError(f"the exponent must be finite ordinary numbers, got {exponent!r}")
-        if not np.all(np.isfinite(p)) or np.any((self == 0) & (p < 0)):
-            raise ValueError("the exponent must be finite, and at least 0 for a base of 0")
-        return _within_float64("power", layers.power(unwrap(self), p.astype(np.float64)))
-
-    def __sub__(self, other: Any) -> Array:
-        return np.subtract(self, other)
-
-    def __rsub__(self, other: Any) -> Array:
-        return np.subtract(other, self)
-
-    def __neg__(self) -> Array:
-        return np.negative(self)
-
+    @_or_as_floats
     def sum(self, axis: Axes = None, *, keepdims: bool = False) -> Tower:
         """The exact sum, as a Tower. ``np.sum`` gives a float."""
-        return _within_float64("sum", layers.total(unwrap(self), axis, keepdims))
+        return wrap(layers.total(unwrap(self), axis, keepdims))
 
+    @_or_as_floats
     def mean(self, axis: Axes = None, *, keepdims: bool = False) -> Tower:
         """The exact mean, as a Tower. ``np.mean`` gives a float."""
-        total = wrap(layers.total(unwrap(self), axis, keepdims))
+        total = self.sum(axis, keepdims=keepdims)
         if total.size and not self.size:
             raise ValueError("an empty Tower has no mean")
         return total / (self.size // total.size if total.size else 1)
 
+    @_or_as_floats
     def argsort(self, axis: int | None = -1) -> Array:
         """The indices that put the values in increasing order."""
         x = self.reshape(-1) if axis is None else self
         return np.lexsort((-x.top, -layers.rank(unwrap(x))), axis=axis or 0)
 
-    def sort(self, axis: int | None = -1) -> Tower:
-        """A copy in increasing order. Unlike ``ndarray.sort``, it does not work in place."""
+    def sort(self, axis: int | None = -1, kind: Any = None, *, stable: Any = None) -> Tower:
+        """Sort in place, always stably, and also return a sorted copy.
+
+        With ``axis=None``, or if the Tower is read-only, there is only the copy.
+        """
+        ordered = self._sorted(axis)
+        if axis is not None and self.top.flags.writeable:
+            self[...] = ordered
+        return ordered
+
+    def _sorted(self, axis: int | None) -> Tower:
         order = self.argsort(axis)
         return self._map(lambda part: np.take_along_axis(part, order, axis))
 
@@ -287,7 +352,7 @@ class Tower:
         shares = np.asarray(q, dtype=np.float64)
         if not np.all((shares >= 0) & (shares <= 1)):
             raise ValueError(f"q must be in [0, 1], got {q!r}")
-        ordered = self.sort(axis)._map(lambda part: np.moveaxis(part, axis or 0, 0))
+        ordered = self._sorted(axis)._map(lambda part: np.moveaxis(part, axis or 0, 0))
         if not len(ordered):
             raise ValueError("an empty Tower has no quantiles")
         return ordered[np.quantile(np.arange(len(ordered)), shares, method="inverted_cdf")]
@@ -296,10 +361,12 @@ class Tower:
         """The middle value, or the lower of the two middle values."""
         return self.quantile(0.5, axis)
 
+    @_or_as_floats
     def min(self, axis: Axes = None) -> Tower:
         """The smallest value."""
         return wrap(layers.smallest(unwrap(self), axis))
 
+    @_or_as_floats
     def max(self, axis: Axes = None) -> Tower:
         """The largest value."""
         return wrap(layers.largest(unwrap(self), axis))
@@ -324,14 +391,17 @@ class Tower:
         return f'<span style="white-space: pre-wrap">{as_html(f"{self:.6g}", tops=True)}</span>'
 
     def __format__(self, spec: str) -> str:
-        parts = re.fullmatch(r"(.?[<>^]\d+|\d*)(?:\.([1-9]\d?)[ge]?)?", spec)
-        if not parts:
-            raise ValueError(f"a Tower's format must look like '.3g' or '>12.3g', got {spec!r}")
-        if not parts[2]:
+        parts = re.fullmatch(r"(.?[<>^]\d+|\d*)(?:\.([1-9]\d?)([ge]?))?", spec)
+        if parts and not parts[2]:
             return format(str(self), parts[1])
-        digits = int(parts[2])
-        text = self._lay_out(lambda layer, top: _text.rounded_text(layer, top, digits), ", ")
-        return format(text, parts[1])
+        floats = np.asarray(self)
+        is_lost = np.any(((floats == 0) & (self > 0)) | (floats == np.inf))
+        if parts and (is_lost or parts[3] != "e"):
+            rounded = partial(_text.rounded_text, digits=int(parts[2]))
+            return format(self._lay_out(rounded, ", "), parts[1])
+        if is_lost:
+            warnings.warn(loss_warning("format"), stacklevel=2)
+        return self._lay_out(lambda *pair: format(float(wrap(pair)), spec), ", ")
 
 
 def wrap(pair: Pair) -> Tower:
@@ -349,18 +419,3 @@ def rounded_texts(x: Tower, digits: int) -> list[str]:
     """Each value as `format` prints it, without the cost of a Tower for each."""
     pairs = zip(x.layer.ravel().tolist(), x.top.ravel().tolist(), strict=True)
     return [_text.rounded_text(layer, top, digits) for layer, top in pairs]
-
-
-def _within_float64(what: str, pair: Pair) -> Tower:
-    if np.any(pair[1] < -layers.LOG_MAX):
-        raise _BeyondFloat64(
-            f"the {what} must be at most 1.8e308, the largest float64: a Tower can be very "
-            "small, but not very large. Work with its reciprocal, or with log()."
-        )
-    return wrap(pair)
-
-
-@cache
-def _numpy() -> Any:
-    """That module is written in terms of Towers, so it can load only after this one."""
-    return importlib.import_module("deephier.tower._numpy")

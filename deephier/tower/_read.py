@@ -14,9 +14,40 @@ from deephier.tower.layers import LAYER, Pair
 _ALLOWED = "finite, non-negative numbers, or text such as '1e-400' or '10^-10^10'"
 
 
+class NotTowers(Exception):
+    """An operand or an option that has no exact rule, so the call must run on floats."""
+
+
+def is_tower(value: Any) -> bool:
+    return hasattr(type(value), "from_layers")
+
+
+def read_operand(value: Any) -> tuple[Pair, Any]:
+    """The values that a Tower can hold, and the rest: negative numbers, infinities and NaN.
+
+    Each of the two has a 0 wherever the other has the value.
+    """
+    try:
+        return read(value, "the other operand"), 0
+    except (TypeError, ValueError):
+        if isinstance(value, str):
+            raise
+    array = np.asanyarray(value)
+    if array.dtype.kind not in "bif" or np.ma.isMaskedArray(array) or holds_towers(value):
+        raise NotTowers
+    is_held = (array >= 0) & (array < np.inf)
+    return _read_numbers(np.where(is_held, array, 0.0), ""), np.where(is_held, 0, array)
+
+
+def holds_towers(value: Any) -> bool:
+    return is_tower(value) or (
+        isinstance(value, list | tuple) and any(map(holds_towers, value))
+    )
+
+
 def read(value: Any, name: str) -> Pair:
     """Read numbers, text, Towers or nested sequences of them, naming `name` in errors."""
-    if hasattr(value, "from_layers") and not isinstance(value, type):
+    if is_tower(value):
         return value.layer, value.top
     if isinstance(value, np.ma.MaskedArray):
         raise TypeError(
@@ -30,7 +61,7 @@ def read(value: Any, name: str) -> Pair:
     array = np.asarray(value)
     if array.dtype.kind in "iuf":
         return _read_numbers(array, name)
-    if array.dtype.kind in "OU" and (array.ndim or isinstance(value, np.ndarray)):
+    if array.dtype.kind in "OTU" and (array.ndim or isinstance(value, np.ndarray)):
         return read(array.tolist(), name)
     if isinstance(value, int | Fraction) and not isinstance(value, bool):
         value = _text.decimal_of(Fraction(value))

@@ -69,7 +69,7 @@ def with_complement(share: Tower) -> Tower:
     return both
 
 
-def spread(x: Tower, shape: tuple[int, ...]) -> Tower:
+def broadcast(x: Tower, shape: tuple[int, ...]) -> Tower:
     """np.broadcast_to, with the type that it really returns."""
     return wrap((np.broadcast_to(x.layer, shape), np.broadcast_to(x.top, shape)))
 
