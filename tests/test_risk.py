@@ -104,3 +104,17 @@ def test_a_safe_path_can_lie_in_an_unsafe_tree():
     assert tree < 6 and str(tree) == f"{tree} for one tree"
     risk = dh.underflow_probability(chain, 6, np.float32, size=200, branching=branching)
     assert risk == pytest.approx(0.73, abs=0.15)
+
+
+def test_a_search_that_meets_the_limit_keeps_what_it_found(monkeypatch):
+    monkeypatch.setattr(dh.risk, "MAX_VALUES", 200_000)
+    found = dh.safe_depth(dh.GammaChain(1, 1e4), branching=10, max_depth=8)
+    assert found == 2 and found.is_lower_bound
+
+
+def test_a_refusal_asks_for_a_smaller_size_only_if_that_would_help():
+    chain = dh.GammaChain(1, 1)
+    with pytest.raises(ValueError, match="smaller tree"):
+        dh.underflow_probability(chain, 9, size=1, branching=10)
+    with pytest.raises(ValueError, match="size of at most 5\\."):
+        dh.underflow_probability(chain, 8, size=6, branching=10)

@@ -80,8 +80,7 @@ def underflow_probability(
     else:
         values *= max(tree_widths(depth, branching))
         size = size or min(_MOST_PATHS, max(_FEWEST_TREES, _VALUES_PER_FOREST // values))
-    arguments = "size" if branching is None else "size, depth and branching"
-    within_limit(size * values, arguments, "Pass a smaller size.")
+    _check_room(size, values)
     return next(islice(_simulate(chain, depth, least, size, branching, rng), depth, None))
 
 
@@ -105,7 +104,8 @@ def safe_depth(
     dtype : numpy.float16, numpy.float32 or numpy.float64
     max_depth : int, optional
         How far to look. The default is 2,000 levels, or fewer if a schedule or `branching`
-        ends, or if the simulation would draw more than 100 million values.
+        ends, or if the simulation would draw more than 100 million values. In any case the
+        search ends before a level of the trees would hold 500 million values.
     size, rng, branching
         As for `underflow_probability`. A simulation needs at least ``10 / risk`` paths or
         trees.
@@ -128,9 +128,7 @@ def safe_depth(
     found = _closed_form.search(chain, farthest, least, risk) if branching is None else None
     if found is None:
         size = _enough_to_see(risk, size, values, is_tree=branching is not None)
-        reach = farthest
-        if max_depth is None:
-            reach = _affordable_depth(farthest, size * values, branching)
+        reach = _affordable_depth(farthest, size * values, branching, max_depth is not None)
         found = _search(_simulate(chain, reach, least, size, branching, rng), risk)
     if obstacle and found == farthest and (max_depth is not None or not obstacle.ended):
         raise obstacle
@@ -162,11 +160,21 @@ def _enough_to_see(risk: float, size: int | None, values: int, is_tree: bool) ->
     return needed
 
 
-def _affordable_depth(farthest: int, values: int, branching: Branching | None) -> int:
+def _affordable_depth(
+    farthest: int, values: int, branching: Branching | None, is_asked_for: bool
+) -> int:
     if branching is None:
-        return min(farthest, max(_NEAREST, _VALUES_PER_SEARCH // values))
-    drawn = np.cumsum([float(width) for width in tree_widths(farthest, branching)]) * values
-    return max(int(np.sum(drawn <= _VALUES_PER_SEARCH)) - 1, 0)
+        budget = max(_NEAREST, _VALUES_PER_SEARCH // values)
+        return farthest if is_asked_for else min(farthest, budget)
+    widths = np.array([float(width) for width in tree_widths(farthest, branching)]) * values
+    fits = widths <= MAX_VALUES if is_asked_for else np.cumsum(widths) <= _VALUES_PER_SEARCH
+    return max(int(fits.sum()) - 1, 0)
+
+
+def _check_room(size: int, values: int) -> None:
+    """`values` is what one path or tree holds at its widest."""
+    within_limit(values, "depth and branching", "Use a smaller tree, or leave out branching.")
+    within_limit(size * values, "size", f"Pass a size of at most {MAX_VALUES // values:,}.")
 
 
 def _search(risks: Iterator[Risk], allowed: float) -> SafeDepth:
@@ -212,7 +220,7 @@ def _simulate(
     branching: Branching | None,
     rng: np.random.Generator,
 ) -> Iterator[Risk]:
-    within_limit(size * _values_per_node(chain), "size", "Pass a smaller size.")
+    _check_room(size, _values_per_node(chain))
     scope, branching = ("path", 1) if branching is None else ("tree", branching)
     was_positive = np.zeros(1, bool)
     for level in chain.sample_levels(depth, size, rng, branching=branching):
