@@ -3,7 +3,7 @@
 from deephier.claims import _collapse, _harm, _rate, _remedies
 from deephier.claims._claim import Claim
 
-__all__ = ["CLAIMS"]
+__all__ = ["CLAIMS", "Claim"]
 
 CLAIMS: list[Claim] = [
     value
