@@ -8,7 +8,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11.0 --n
 # Notebook kernels must find this environment's Python first.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: serve book test test-fast lab lint bench numpyro pymc pymc-run pins
+.PHONY: serve book test test-fast test-oldest lab lint bench numpyro pymc pymc-run pins
 
 serve: book
 	@echo "The book is at http://127.0.0.1:$(PORT)/ (Ctrl-C stops it; PORT=8001 picks another port)"
@@ -22,6 +22,14 @@ test: $(READY)
 
 test-fast: $(READY)
 	$(BIN)/python -m pytest -n auto --dist worksteal -m "not slow"
+
+# The oldest versions that pyproject.toml allows, in an environment of their own.
+test-oldest: $(READY)
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python _build/oldest
+	$(BIN)/uv pip install --quiet --python _build/oldest --resolution lowest-direct \
+		--all-extras -r pyproject.toml
+	$(BIN)/uv pip install --quiet --python _build/oldest --group test nbclient pyyaml
+	_build/oldest/bin/python -m pytest -n auto --dist worksteal -m "not slow"
 
 # Containers often run as root. JupyterLab still listens on loopback only, and asks for a token.
 lab: $(READY)

@@ -17,6 +17,7 @@ sphinx:
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
     - sphinx.ext.mathjax
+    - sphinxext.opengraph
   local_extensions:
     book._ext.cells: .
     book._ext.execution: .
@@ -31,6 +32,9 @@ sphinx:
     html_static_path: [book/_static]
     html_css_files: [fonts.css, book.css, explorer.css]
     html_favicon: book/_static/favicon.svg
+    ogp_image: _static/preview.png
+    ogp_social_cards: {enable: false}
+    ogp_custom_meta_tags: ['<meta name="twitter:card" content="summary_large_image">']
     mathjax_path: mathjax/tex-chtml.js
     mathjax3_config:
       options: {enableMenu: false}  # with it, every formula is a stop for the keyboard

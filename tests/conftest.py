@@ -1,11 +1,14 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from filelock import FileLock
 from hypothesis import settings
 
-# Workers fill the cores already.
+import deephier as dh
+
+# The workers of `make test` fill the cores already.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -15,6 +18,8 @@ settings.load_profile("seeded")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
+        if isinstance(item, pytest.DoctestItem):  # as a reader pastes it: with nothing else
+            item.dtest.globs = {"np": np, "dh": dh, "__name__": "__main__"}
         if {"site", "browser"} & set(getattr(item, "fixturenames", ())):
             item.add_marker(pytest.mark.slow)
 

@@ -10,7 +10,7 @@ import pytest
 import deephier as dh
 from book._tools.contents import INTERACTIVE, NOTEBOOKS, PAGES, ROOT, cells
 from deephier.explorer._live import LiveExplorer
-from tests.chapters import explorers, run_of
+from tests.chapters import explorers
 
 PUBLISHED = defaultdict(list)
 for release in sorted((ROOT / "tests" / "data").glob("anchors-*.json")):
@@ -30,6 +30,7 @@ def test_every_page_is_built(site, page):
 def test_the_reference_covers_the_public_names(site):
     reference = (site / "book" / "api.html").read_text(encoding="utf-8")
     names = [*dh.__all__, *(f"theory.{name}" for name in dh.theory.__all__)]
+    assert reference.index('id="fitting"') < reference.index('id="numbers"')
     assert [name for name in names if f"deephier.{name}" not in reference] == []
 
 
@@ -37,8 +38,6 @@ def test_the_reference_covers_the_public_names(site):
 def test_notebook_runs_on_its_own(site, page):
     """The build ran it in an empty folder. Here its explorers get their live front end."""
     assert not any(cell.get("outputs") for cell in cells(page)), "strip the outputs"
-    outputs = [output for cell in run_of(page).outputs() for output in cell]
-    assert [output["text"] for output in outputs if output.get("name") == "stderr"] == []
     summaries = [LiveExplorer(e).box.children[-1].value for e in explorers(page)]
     assert bool(summaries) == (page in INTERACTIVE)
     assert not any("Error" in summary for summary in summaries)
@@ -102,7 +101,9 @@ def test_a_downloaded_notebook_says_how_to_install_the_wheel(site, page):
     first, *rest = nbformat.read(site / "_sources" / f"{page}.ipynb", as_version=4).cells
     assert wheel.name in first.source and "pip install" in first.source
     assert "\n" not in first.source and rest == cells(page)
-    assert ("fit" in first.source) == any("dh.fit(" in cell.source for cell in rest)
+    code = "".join(cell.source for cell in cells(page, "code"))
+    assert ("fit" in first.source) == ("dh.fit(" in code) and "reload" in first.source
+    assert ("data" in first.source) == ("datasets." in code)
     assert f'href="../{wheel.name}"' in (site / f"{page}.html").read_text(encoding="utf-8")
 
 

@@ -60,7 +60,7 @@ CONTROLS = {
 
 @pytest.mark.parametrize("name", CHECKS)
 def test_each_check_supports_its_verdict(name):
-    assert CHECKS[name].audit().verdict == CHECKS[name].verdict
+    assert CHECKS[name].check().verdict == CHECKS[name].verdict
 
 
 @pytest.mark.parametrize("name", CHECKS)
@@ -68,9 +68,9 @@ def test_each_check_rejects_a_wrong_model(name):
     assert CHECKS[name].check(CONTROLS[name]).verdict != CHECKS[name].verdict
 
 
-def test_a_reading_gives_its_reason_and_no_evidence():
+def test_a_reading_gives_its_reason():
     readings = [claim for claim in CLAIMS if claim.is_reading]
-    assert readings and all(claim.note and not claim.audit().evidence for claim in readings)
+    assert readings and [claim.statement for claim in readings if not claim.note] == []
 
 
 def test_a_claim_that_stops_holding_raises(monkeypatch):

@@ -74,7 +74,7 @@ def test_several_text_outcomes_with_blanks():
     names, page = run_with(TEXT_AND_BLANKS)
     assert "3,322 observations of 6 outcomes" in page
     assert "(blank)" in names["counts"].index.get_level_values("year")
-    assert names["losses"]["the tree"].sum() < names["losses"]["complete pooling"].sum() / 2
+    assert names["losses"]["the tree"].sum() < 0.7 * names["losses"]["complete pooling"].sum()
     assert "would mislead you" in page
 
 

@@ -5,6 +5,7 @@ deleted and every page is made again. Only the notebooks' runs are reused.
 """
 
 import json
+import logging
 import os
 import shutil
 from pathlib import Path
@@ -12,17 +13,26 @@ from typing import Any
 
 from sphinx.application import Sphinx
 from sphinx.errors import ExtensionError
-from sphinx.util import logging
+from sphinx.util.logging import getLogger
 
 from book._tools import runs
 
 # Variables of the environment that reach the pages.
 _PUBLISHING = ("DEEPHIER_REPOSITORY", "DEEPHIER_ADDRESS")
-_LOG = logging.getLogger(__name__)
+_LOG = getLogger(__name__)
+
+
+class _WarningSeen(logging.Handler):
+    happened = False
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.happened = True
 
 
 class Build:
     def __init__(self) -> None:
+        self.warning = _WarningSeen(logging.WARNING)
+        logging.getLogger("sphinx").addHandler(self.warning)
         self.runs: dict[str, runs.Run] = {}
         self.inputs, self.is_current = "", False
 
@@ -69,7 +79,7 @@ class Build:
 
     def end(self, app: Sphinx, error: Exception | None) -> None:
         # After a warning, the next build must read the page again and repeat it.
-        if error is None and not app._warncount:
+        if error is None and not self.warning.happened:
             self._stamp(app).write_text(self.inputs, encoding="utf-8")
 
     def _stamp(self, app: Sphinx) -> Path:

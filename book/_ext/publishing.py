@@ -17,10 +17,10 @@ from typing import Any
 
 from sphinx.application import Sphinx
 
-_DESCRIPTION = (
-    "Draw each node around its parent, and a deep hierarchy collapses as a tower of "
-    "exponentials. An interactive reproduction of Steinhardt and Ghahramani's poster."
-)
+from book._tools import runs
+
+# A notebook needs an extra if its run loaded this module.
+_EXTRAS = {"fit": "numba", "data": "deephier.datasets"}
 
 
 def _wheel(app: Sphinx) -> str:
@@ -52,10 +52,12 @@ def build_wheel(app: Sphinx) -> None:
 
 
 def add_install_lines(app: Sphinx, error: Exception | None) -> None:
-    for download in Path(app.outdir, "_sources").rglob("*.ipynb"):
-        source = Path(app.srcdir, download.relative_to(Path(app.outdir, "_sources")))
-        text = source.read_text(encoding="utf-8")
-        extras = "plots,widgets" + ",fit" * ("dh.fit(" in text) + ",data" * ("datasets" in text)
+    root, folder = Path(app.srcdir), Path(app.outdir, "_sources")
+    downloads = list(folder.rglob("*.ipynb"))
+    sources = [root / download.relative_to(folder) for download in downloads]
+    for download, run in zip(downloads, runs.plan(root, sources), strict=True):
+        needed = [extra for extra, module in _EXTRAS.items() if module in run.modules()]
+        extras = ",".join(["plots", "widgets", *needed])
         if address := _public(_wheel(app)):
             line = f'run `%pip install "deephier[{extras}] @ {address}"`'
         else:
@@ -64,8 +66,9 @@ def add_install_lines(app: Sphinx, error: Exception | None) -> None:
                 f'`%pip install "{_wheel(app)}[{extras}]"`'
             )
         cell = {"cell_type": "markdown", "id": "install", "metadata": {}}
-        notebook = json.loads(text)
-        notebook["cells"].insert(0, cell | {"source": f"To use this notebook, {line}."})
+        notebook = json.loads(run.notebook.read_text(encoding="utf-8"))
+        advice = f"To use this notebook, {line}. Then reload this page, so that sliders work."
+        notebook["cells"].insert(0, cell | {"source": advice})
         download.write_text(
             json.dumps(notebook, indent=1, ensure_ascii=False), encoding="utf-8"
         )
@@ -86,19 +89,15 @@ def add_links(app: Sphinx, page: str, template: str, context: Any, doctree: Any)
             "icon": "fas fa-code-branch",
         }
         buttons.insert(0, link | {"tooltip": "Source repository", "label": "repository-button"})
-    preview = {
-        "title": f"{context.get('title', app.config.html_title)}",
-        "description": _DESCRIPTION,
-        "image": _public("_static/preview.png") or context["pathto"]("_static/preview.png", 1),
-        "type": "website",
-    }
-    tags = [f'<meta property="og:{k}" content="{escape(v)}">' for k, v in preview.items()]
-    tags.append(f'<meta name="description" content="{escape(_DESCRIPTION)}">')
-    tags.append('<meta name="twitter:card" content="summary_large_image">')
-    context["metatags"] = context.get("metatags", "") + "\n".join(tags)
+
+
+def set_address(app: Sphinx, config: Any) -> None:
+    """For sphinxext-opengraph, which writes the previews of links."""
+    config.ogp_site_url = _public("") or "../"  # every page is one folder down
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
+    app.connect("config-inited", set_address)
     app.connect("builder-inited", build_wheel)
     app.connect("html-page-context", add_links, priority=900)
     app.connect("build-finished", add_install_lines)

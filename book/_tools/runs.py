@@ -7,6 +7,7 @@ import os
 import pickle
 import shutil
 import sys
+import sysconfig
 import tempfile
 import time
 from collections.abc import Callable, Iterable
@@ -44,6 +45,10 @@ class Run:
         """The outputs of each code cell."""
         return json.loads((self.folder / "outputs.json").read_text(encoding="utf-8"))
 
+    def modules(self) -> list[str]:
+        """The modules that were loaded by its end."""
+        return (self.folder / "snapshot.modules").read_text(encoding="utf-8").split()
+
     def snapshot(self) -> tuple[dict[str, Any], list[Any]]:
         """The notebook's variables and its explorers, as they were when it ended."""
         return pickle.loads((self.folder / "snapshot.pickle").read_bytes())
@@ -62,7 +67,9 @@ def digest(folder: Path, files: Iterable[Path]) -> str:
 def environment_key(root: Path) -> str:
     """Covers the package, the pins, what is really installed, and how notebooks are run."""
     package = Path(deephier.__file__).parent
-    installed = {f"{d.name}=={d.version}" for d in importlib.metadata.distributions()}
+    # Not all of sys.path, to which importing setuptools adds the packages that it carries.
+    found = importlib.metadata.distributions(path=[sysconfig.get_path("purelib")])
+    installed = {f"{d.name}=={d.version}" for d in found}
     parts = [
         digest(package, package.rglob("*")),
         digest(root, [root / "requirements.txt"]),
@@ -131,7 +138,9 @@ def _execute(run: Run) -> float:
     cells = [nbformat.v4.new_code_cell(s) for s in (_PROLOGUE, *_code(run.notebook), epilogue)]
     notebook = nbformat.v4.new_notebook(cells=cells)
     settings = {FRAMES_VARIABLE: str(draft.frames.resolve()), "OMP_NUM_THREADS": "1"}
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
+    # The kernel's sockets go here too, and their paths must be short, whatever TMPDIR is.
+    short = None if os.name == "nt" else "/tmp"
+    with tempfile.TemporaryDirectory(dir=short, ignore_cleanup_errors=True) as empty:
         client = NotebookClient(notebook, _kernel(empty), timeout=900, coalesce_streams=True)
         client.execute(cwd=empty, env=os.environ | settings, cleanup_kc=True)
     outputs = [cell.outputs for cell in notebook.cells[1:-1]]

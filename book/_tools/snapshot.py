@@ -1,6 +1,8 @@
 """Saves a finished notebook's variables, so that tests need not run it again."""
 
 import functools
+import sys
+from pathlib import Path
 from typing import Any
 
 import cloudpickle
@@ -20,5 +22,6 @@ class _Pickler(cloudpickle.Pickler):
 def save(variables: dict[str, Any], path: str) -> None:
     names = {k: v for k, v in variables.items() if not k.startswith("_") and k not in _IPYTHON}
     explorers = [v.explorer for v in variables["Out"].values() if hasattr(v, "explorer")]
+    Path(path).with_suffix(".modules").write_text(" ".join(sys.modules), encoding="utf-8")
     with open(path, "wb") as file:
         _Pickler(file).dump((names, explorers))

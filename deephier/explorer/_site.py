@@ -12,6 +12,7 @@ from typing import Any
 from deephier._typeset import as_html, as_words
 from deephier.explorer._definition import (
     MAX_POSITIONS,
+    MIME_TYPE,
     PLAY_INTERVAL_MS,
     Control,
     Explorer,
@@ -29,6 +30,9 @@ class Published:
 
     def _repr_html_(self) -> str:
         return self.markup
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+        return {MIME_TYPE: {"name": self.explorer.name}}
 
     def __repr__(self) -> str:
         return "An interactive figure"
