@@ -100,6 +100,15 @@ def checked_depth(depth: Any, name: str = "depth", least: int = 0) -> int:
     return whole_number(name, depth, least, MAX_DEPTH)
 
 
+def least_positive(dtype: Any) -> float:
+    try:
+        if dtype is not None and np.dtype(dtype) in (np.float16, np.float32, np.float64):
+            return float(np.finfo(dtype).smallest_subnormal)
+    except TypeError:
+        pass
+    raise TypeError(f"dtype must be float16, float32 or float64, got {dtype!r}")
+
+
 def is_sequence(value: Any) -> bool:
     """Whether an argument gives one value for each step, and not one for all."""
     return isinstance(value, list | tuple | range) or len(getattr(value, "shape", ())) > 0

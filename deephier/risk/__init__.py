@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -15,6 +14,7 @@ from deephier._checks import (
     checked_depth,
     generator,
     is_sequence,
+    least_positive,
     whole_number,
     within_limit,
 )
@@ -70,7 +70,7 @@ def underflow_probability(
     >>> round(dh.underflow_probability(dh.GammaChain(1, 1), depth=5, branching=2), 1)
     0.9
     """
-    least, depth, rng = _least_positive(dtype), checked_depth(depth), generator(rng)
+    least, depth, rng = Tower(least_positive(dtype)), checked_depth(depth), generator(rng)
     values, size = _values_per_node(chain), _checked_size(size)
     chain = chain.prepared(depth)
     if branching is None:
@@ -117,7 +117,11 @@ def safe_depth(
     >>> dh.safe_depth(dh.Inertia(dh.GammaChain(1, 1), weight=0.1), max_depth=500)
     at least 500 for one path (safe as far as the search looked)
     """
-    least, risk, rng = _least_positive(dtype), OPEN_SHARE.check("risk", risk), generator(rng)
+    least, risk, rng = (
+        Tower(least_positive(dtype)),
+        OPEN_SHARE.check("risk", risk),
+        generator(rng),
+    )
     values, size = _values_per_node(chain), _checked_size(size)
     if max_depth is not None:
         farthest = checked_depth(max_depth, "max_depth")
@@ -187,15 +191,6 @@ def _search(risks: Iterator[Risk], allowed: float) -> SafeDepth:
             return SafeDepth(depth, last, is_lower_bound=False)
         last, depth = risk, depth + 1
     return SafeDepth(depth, last, is_lower_bound=True)
-
-
-def _least_positive(dtype: Any) -> Tower:
-    try:
-        if dtype is not None and np.dtype(dtype) in (np.float16, np.float32, np.float64):
-            return Tower(float(np.finfo(dtype).smallest_subnormal))
-    except TypeError:
-        pass
-    raise TypeError(f"dtype must be float16, float32 or float64, got {dtype!r}")
 
 
 def _values_per_node(chain: Chain) -> int:

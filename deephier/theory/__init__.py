@@ -21,6 +21,7 @@ from deephier.theory._pitman_yor import (
     poster_approximation,
 )
 from deephier.theory._pitman_yor_cdf import pitman_yor_cdf
+from deephier.theory._trees import tree_risk
 from deephier.theory.laplace import laplace_exponent, smoothed_cdf, smoothed_quantile
 
 __all__ = [
@@ -41,5 +42,6 @@ __all__ = [
     "poster_approximation",
     "smoothed_cdf",
     "smoothed_quantile",
+    "tree_risk",
     "unsettled",
 ]
