@@ -27,7 +27,7 @@ test-fast: $(READY)
 test-oldest: $(READY)
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python _build/oldest
 	$(BIN)/uv pip install --quiet --python _build/oldest --resolution lowest-direct \
-		--all-extras -r pyproject.toml
+		--all-extras -r pyproject.toml -e .
 	$(BIN)/uv pip install --quiet --python _build/oldest --group test nbclient pyyaml
 	_build/oldest/bin/python -m pytest -n auto --dist worksteal -m "not slow"
 

@@ -27,7 +27,6 @@ sphinx:
     book._ext.statements: .
   config:
     language: en
-    html_show_search_summary: false  # summaries are fetched, which fails from file://
     html_context: {default_mode: auto}
     html_static_path: [book/_static]
     html_css_files: [fonts.css, book.css, explorer.css]
@@ -43,6 +42,7 @@ sphinx:
     copybutton_prompt_is_regexp: true
     html_theme_options:
       use_fullscreen_button: false
+      back_to_top_button: false  # on a phone it covers the explorers' controls
       navbar_persistent: []  # otherwise the menu button is dead and search appears twice
       pygments_light_style: a11y-high-contrast-light
       pygments_dark_style: a11y-high-contrast-dark

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from deephier._checks import import_extra
+from deephier._labels import placed
 from deephier._typeset import as_words, in_svg
 from deephier.axes import Axis
 from deephier.panels import COLOURS, Cells, Label, Mark, Panel
@@ -29,9 +30,16 @@ _CARET = "\u2060"
 Write = Callable[[str], str]
 
 
+class _Figure(_figure.Figure):  # type: ignore[name-defined]
+    """It shows in a notebook without pyplot, whose global state it never touches."""
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(file := io.BytesIO(), format="png", dpi=100)
+        return file.getvalue()
+
+
 def new_axes(inches: tuple[float, float]) -> Any:
-    """Its Figure does not touch pyplot's global state."""
-    return _figure.Figure(figsize=inches, layout="constrained", facecolor="white").subplots()
+    return _Figure(figsize=inches, layout="constrained", facecolor="white").subplots()
 
 
 def as_svg(panel: Panel, width: int, height: int, alt: str, attributes: str = "") -> str:
@@ -81,17 +89,13 @@ def draw_on(main: Any, panel: Panel, write: Write, size: float) -> None:
         _draw_cells(main, panel.cells, write, size)
     else:
         main.grid(color="#808080", alpha=0.2, linewidth=scale)
-    for mark in panel.marks:
+    for mark in (mark for mark in panel.marks if mark.kind != "trails"):
         _draw_mark(main, mark, write, scale)
-    for label in panel.labels:
-        _draw_label(main, label, write, size)
-    for place, text in panel.y.guides:
-        colour = COLOURS["float64"]
-        main.axhline(place, color=colour, linewidth=scale, linestyle=":")
-        where = {"xycoords": main.get_yaxis_transform(), "textcoords": "offset points"}
-        edge, inwards, align = (0, 3, "left") if panel.has_labelled_ends else (1, -2, "right")
-        style = {"ha": align, "va": "top", "fontsize": size, "color": colour}
-        main.annotate(write(text), (edge, place), (inwards, -3), **where, **style)
+    labels, guides = placed(panel, main.bbox.size / main.figure.dpi * 72 / scale)
+    for label in labels + guides:
+        _draw_label(main, label, write, size, "normal" if label in guides else "bold")
+    for place, _ in panel.y.guides:
+        main.axhline(place, color=COLOURS["float64"], linewidth=scale, linestyle=":")
     _set_axis(main.xaxis, panel.x, write, size)
     _set_axis(main.yaxis, panel.y, write, size)
     main.set(xlim=panel.x.span, ylim=panel.y.span, axisbelow=True)
@@ -137,11 +141,11 @@ def _draw_mark(axes: Any, mark: Mark, write: Write, scale: float) -> None:
         drawn[0].set_label(write(mark.name))
 
 
-def _draw_label(axes: Any, label: Label, write: Write, size: float) -> None:
+def _draw_label(axes: Any, label: Label, write: Write, size: float, weight: str) -> None:
     across, up = label.towards
     anchors = {"ha": ("center", "left", "right")[across], "va": ("center", "bottom", "top")[up]}
     where = {"xytext": (4 * across, 3 * up), "textcoords": "offset points"}
-    style = {"color": label.colour, "fontsize": size, "weight": "bold"}
+    style = {"color": label.colour, "fontsize": size, "weight": weight}
     axes.annotate(write(label.text), (label.x, label.y), **anchors, **where, **style)
 
 

@@ -122,14 +122,11 @@ def draw(panel: Panel, inches: tuple[float, float] = (4.8, 3.7), *, ax: Any = No
 
     Examples
     --------
-    >>> from matplotlib.figure import Figure
     >>> from deephier import figures
     >>> from deephier.panels import Panel, linear_axis, tower_axis
     >>> panel = Panel("Mine", linear_axis("n", 0, 1), tower_axis("x"))
-    >>> left, right = Figure().subplots(1, 2)
-    >>> figure = figures.draw(panel.curve([0, 1], [1, "1e-400"], colour="purple"), ax=right)
-    >>> right.lines[0].get_color()
-    'purple'
+    >>> figures.draw(panel.curve([0, 1], [1, "1e-400"], colour="purple"))
+    <_Figure size 480x370 with 1 Axes>
     """
     if ax is not None and not hasattr(ax, "inset_axes"):
         raise TypeError(f"ax must be one Matplotlib Axes, got {ax!r}")

@@ -7,6 +7,7 @@ import numpy as np
 
 from deephier._checks import Array
 from deephier.axes import Axis, height_axis, linear_axis, log_axis, tower_axis
+from deephier.tower import Tower
 
 __all__ = ["COLOURS", "Panel", "height_axis", "linear_axis", "log_axis", "tower_axis"]
 
@@ -27,7 +28,7 @@ COLOUR_SCALES = {
 }
 _BANDS = 26
 # The share of the x axis that `label_ends` adds, and of the y axis that one label takes.
-_LABEL_ROOM, _LABEL_HEIGHT = 0.28, 0.065
+_LABEL_ROOM, _LABEL_HEIGHT = 0.28, 0.085
 Dash = Literal["solid", "dash", "dot"]
 _SIDES = {"above": (0, 1), "below": (0, -1), "left": (-1, 0), "right": (1, 0)}
 
@@ -36,7 +37,7 @@ _SIDES = {"above": (0, 1), "below": (0, -1), "left": (-1, 0), "right": (1, 0)}
 class Mark:
     """Rows of points, already in axis positions. Each row is joined up unless it is dots."""
 
-    kind: Literal["lines", "dots", "area"]
+    kind: Literal["lines", "dots", "area", "trails"]
     x: Array
     y: Array
     name: str
@@ -58,6 +59,7 @@ class Label:
     text: str
     colour: str
     towards: tuple[int, int]
+    is_fixed: bool = False
 
 
 @dataclass(frozen=True)
@@ -84,8 +86,10 @@ class Panel:
     >>> from deephier.panels import Panel, linear_axis, tower_axis
     >>> x = dh.GammaChain(1, 1).sample(10, size=200, rng=0)
     >>> panel = Panel("Paths", linear_axis("depth", 0, 10), tower_axis("x"))
-    >>> len(panel.paths(x[:5]).histogram(x[:, -1]).marks)
-    1
+    >>> panel = panel.paths(x[:5]).histogram(x[:, -1])
+    >>> from deephier import figures
+    >>> figures.show(panel, caption="Five of 200 paths.", alt=["They fall steeply."])
+    Five of 200 paths.
     """
 
     title: str
@@ -97,6 +101,9 @@ class Panel:
     labels: list[Label] = field(default_factory=list)
     has_labelled_ends: bool = False  # if so, a guide's text moves to the left
 
+    def __repr__(self) -> str:
+        return f"Panel({self.title!r}): draw it with figures.show or views.figure"
+
     def _add(self, kind: Any, x: Any, y: Any, name: str, colour: str, **style: Any) -> Self:
         across, up = np.broadcast_arrays(*np.atleast_2d(self.x.position(x), self.y.position(y)))
         if style.get("has_hover", True):
@@ -105,6 +112,11 @@ class Panel:
                     text = axis.text(values)
                     style[key] = text * (up.size // max(len(text), 1))
         if limit := style.pop("limit", None):
+            # A path is cut between two depths, but hovering there tells of the second.
+            style["x_text"] = [f"{depth:g}" for depth in np.broadcast_to(x, up.shape).flat]
+            if Tower(limit) < np.finfo(float).tiny and "y_text" in style:
+                texts = zip(style["y_text"], np.ravel(y < limit), strict=True)
+                style["y_text"] = ["0" if is_lost else text for text, is_lost in texts]
             across, up, ends = _cut_off(across, up, float(self.y.position(limit)))
             self.marks.append(Mark("dots", *ends, "", colour, has_hover=False))
         self.x, self.y = self.x.holding(across), self.y.holding(up)
@@ -139,9 +151,15 @@ class Panel:
         *,
         colour: str | None = None,
         width: float = 2.0,
+        hover: bool = True,
     ) -> Self:
         """A bold line, or one for each row."""
-        return self._add("lines", x, y, name, _colour(role, colour), dash=dash, width=width)
+        style = {"dash": dash, "width": width, "has_hover": hover}
+        return self._add("lines", x, y, name, _colour(role, colour), **style)
+
+    def trails(self, x: Any, y: Any, texts: list[str]) -> Self:
+        """Hidden rows. Pointing at a row's end in an explorer lights it, and shows its text."""
+        return self._add("trails", x, y, "", COLOURS["theory"], y_text=texts, has_hover=False)
 
     def rules(self, x: Any, y: Any, role: str = "theory", *, colour: str | None = None) -> Self:
         """Hairlines that give structure and carry no values, one for each row."""
@@ -179,7 +197,10 @@ class Panel:
         role: str = "theory",
         colour: str | None = None,
     ) -> Self:
-        """Text beside a point: "above", "below", "left", "right", or two, as "above left"."""
+        """Text beside a point: "above", "below", "left", "right", or two, as "above left".
+
+        If the text would cover a line or another label there, it moves to a clearer side.
+        """
         if not side or not set(side.split()) <= _SIDES.keys():
             raise ValueError(f"side must be one or two of {list(_SIDES)}, got {side!r}")
         across, up = np.sign(np.sum([_SIDES[word] for word in side.split()], axis=0)).tolist()
@@ -196,7 +217,9 @@ class Panel:
         ends = np.clip([mark.y[0, -1] for mark in named], low + gap / 2, high).tolist()
         for count, (mark, end) in enumerate(zip(named, ends, strict=True)):
             floor = min(max(end, floor + gap), high - gap * (len(named) - count - 0.5))
-            self.labels.append(Label(mark.x[0, -1], floor, mark.name, mark.colour, (1, 0)))
+            self.labels.append(
+                Label(mark.x[0, -1], floor, mark.name, mark.colour, (1, 0), True)
+            )
         self.marks = [replace(m, name="") if m.kind == "lines" else m for m in self.marks]
         (left, right), self.has_labelled_ends = self.x.span, True
         self.x = replace(self.x, span=(left, right + _LABEL_ROOM * (right - left)))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from deephier._checks import Array, whole_number
+from deephier._labels import placed
 from deephier._typeset import as_plotly
 from deephier.axes import Axis
 from deephier.panels import COLOURS, Cells, Label, Mark, Panel
@@ -24,6 +25,18 @@ class Figure(dict[str, Any]):
 
     panels: tuple[Panel, ...] = ()
 
+    def __repr__(self) -> str:
+        return self["layout"]["meta"]["summary"]
+
+    def _repr_html_(self) -> str:
+        return self.still()
+
+    def still(self, remark: str = "") -> str:
+        from deephier import figures  # only this needs Matplotlib
+
+        alt = [f"{p.title}: {p.y.title} against {p.x.title}." for p in self.panels]
+        return figures.show(*self.panels, caption=f"{self!r}{remark}", alt=alt).markup
+
 
 def figure(
     *panels: Panel,
@@ -31,19 +44,20 @@ def figure(
     height: int = 240,
     side_by_side: bool = False,
     columns: int = 1,
+    code: str = "",
 ) -> dict[str, Any]:
     """Lay out `panels`, each `height` pixels tall, with a `summary` of what they show.
 
     They stand in `columns` columns, or in one on a narrow screen. With `side_by_side` they
-    stay in one row, and share the first one's y axis.
+    stay in one row, and share the first one's y axis. An explorer shows `code` ready to copy.
 
     Examples
     --------
     >>> from deephier import views
     >>> from deephier.panels import Panel, linear_axis
     >>> panel = Panel("A line", linear_axis("x", 0, 1), linear_axis("y", 0, 1))
-    >>> views.figure(panel.curve([0, 1], [0, 1]), summary="It rises.")["data"][0]["y"]
-    [0.0, 1.0]
+    >>> views.figure(panel.curve([0, 1], [0, 1]), summary="It rises.")
+    It rises.
     """
     columns = len(panels) if side_by_side else whole_number("columns", columns, 1)
     if side_by_side and all(panel.y.over for panel in panels):
@@ -51,10 +65,14 @@ def figure(
         panels = tuple(replace(panel, y=shared) for panel in panels)
     data: list[dict[str, Any]] = []
     layout: dict[str, Any] = {"annotations": [], "shapes": []}
+    texts: list[dict[str, Any]] = []  # last, so that no line covers them
     for index, panel in enumerate(panels):
         data += _draw(panel, index, layout)
+        labels, guides = placed(panel)
+        texts += [_text(label, panel, index, label not in guides) for label in labels + guides]
         if side_by_side and index:
             layout[f"yaxis{2 * index + 1}"].update(showticklabels=False, title={"text": ""})
+    data += texts
     names: set[str] = set()
     for trace in data:
         trace["showlegend"] = bool(trace["name"]) and trace["name"] not in names
@@ -62,6 +80,8 @@ def figure(
     names.discard("")
     longest = max((len(label) for p in panels for label in p.y.ticks or ()), default=0)
     margin = {"l": 72 if longest > 5 else 54, "r": 10, "t": 26, "b": 42}
+    if not any(panel.title or panel.x.title for panel in panels):
+        margin |= {"t": 4, "b": 4 if all(p.x.ticks == {} for p in panels) else 24}
     # On a phone, a legend of more than about 40 characters takes two rows.
     legend_rows = 1 if sum(len(name) + 8 for name in names) < 42 else 2
     gap = 0.04 if side_by_side else (margin["l"] + 14) / 680
@@ -83,7 +103,7 @@ def figure(
         hovermode="closest",
         hoverlabel={"bgcolor": "white", "font": {"color": "black", "size": 15}},
         dragmode=False,
-        meta={"summary": summary, "narrow": narrow},
+        meta={"summary": summary, "narrow": narrow} | ({"code": code} if code else {}),
     )
     result = Figure(data=data, layout=layout)
     result.panels = panels
@@ -126,21 +146,17 @@ def _draw(panel: Panel, index: int, layout: dict[str, Any]) -> list[dict[str, An
     x, y = f"x{main}", f"y{main}"
     layout[f"xaxis{main}"] = _axis(panel.x, anchor=y)
     layout[f"yaxis{main}"] = _axis(panel.y, anchor=x)
-    title = _label(f"<b>{as_plotly(panel.title)}</b>", f"{x} domain", 0, f"{y} domain", 1)
-    layout["annotations"].append(title | {"yshift": 3})
-    for place, text in panel.y.guides:
+    corner = {"xref": f"{x} domain", "x": 0, "yref": f"{y} domain", "y": 1, "yshift": 3}
+    anchors = {"xanchor": "left", "yanchor": "bottom", "showarrow": False}
+    layout["annotations"].append(
+        {"text": f"<b>{as_plotly(panel.title)}</b>"} | corner | anchors
+    )
+    for place, _ in panel.y.guides:
         line = {"color": COLOURS["float64"], "width": 1, "dash": "dot"}
         ends = {"xref": f"{x} domain", "x0": 0, "x1": 1, "yref": y, "y0": place, "y1": place}
         layout["shapes"].append({"type": "line", "line": line, **ends})
-        side_of_plot = "left" if panel.has_labelled_ends else "right"
-        label = _label(as_plotly(text), f"{x} domain", int(side_of_plot == "right"), y, place)
-        style = {"size": 12, "color": COLOURS["float64"]}
-        layout["annotations"].append(
-            label | {"xanchor": side_of_plot, "yanchor": "top", "font": style}
-        )
     traces = [_heatmap(panel.cells, is_first=not index)] if panel.cells else []
     traces += [_trace(mark, panel.x, panel.y) for mark in panel.marks]
-    traces += [_text(label, panel.x, panel.y) for label in panel.labels]
     # Plotly leaves out axes that no trace uses.
     traces = traces or [{"type": "scatter", "name": "", "x": [], "y": []}]
     traces = [trace | {"xaxis": x, "yaxis": y} for trace in traces]
@@ -160,11 +176,6 @@ def _draw(panel: Panel, index: int, layout: dict[str, Any]) -> list[dict[str, An
     return traces
 
 
-def _label(text: str, xref: str, x: float, yref: str, y: float) -> dict[str, Any]:
-    anchors = {"xanchor": "left", "yanchor": "bottom", "showarrow": False}
-    return {"text": text, "xref": xref, "x": x, "yref": yref, "y": y, **anchors}
-
-
 def _axis(axis: Axis, anchor: str) -> dict[str, Any]:
     settings = {
         "title": {"text": as_plotly(axis.title), "standoff": 4, "font": {"size": 13}},
@@ -175,6 +186,7 @@ def _axis(axis: Axis, anchor: str) -> dict[str, Any]:
         "tickangle": 0,
         "gridcolor": _GRID,
         "linecolor": COLOURS["muted"],
+        "showline": axis.ticks != {} or bool(axis.title),
         "zeroline": False,
         "fixedrange": True,
     }
@@ -214,7 +226,7 @@ def _with_alpha(colour: str) -> str:
     return f"rgba({red},{green},{blue},{alpha / 255:.2f})"
 
 
-def _text(label: Label, x_axis: Axis, y_axis: Axis) -> dict[str, Any]:
+def _text(label: Label, panel: Panel, index: int, is_bold: bool) -> dict[str, Any]:
     """A trace and not an annotation, so that it moves with the points and costs no redraw."""
     across, up = label.towards
     vertical, horizontal = ("middle", "top", "bottom")[up], ("center", "right", "left")[across]
@@ -223,11 +235,12 @@ def _text(label: Label, x_axis: Axis, y_axis: Axis) -> dict[str, Any]:
         "name": "",
         "mode": "markers+text",
         "marker": {"size": 8, "opacity": 0},  # it keeps the text off the point
-        "x": _on_screen(np.array(label.x), x_axis),
-        "y": _on_screen(np.array(label.y), y_axis),
+        "x": _on_screen(np.array(label.x), panel.x),
+        "y": _on_screen(np.array(label.y), panel.y),
+        **{f"{axis}axis": axis + _numbers(index)[0] for axis in "xy"},
         "text": [as_plotly(label.text)],
         "textposition": f"{vertical} {horizontal}",
-        "textfont": {"color": label.colour, "weight": 600},
+        "textfont": {"color": label.colour, "weight": 600 if is_bold else 400},
         "cliponaxis": False,
         "hoverinfo": "skip",
     }
@@ -245,6 +258,19 @@ def _trace(mark: Mark, x_axis: Axis, y_axis: Axis) -> dict[str, Any]:
         "marker": {"color": mark.colour, "size": 6},
         "line": {"color": mark.colour, "width": mark.width, "dash": mark.dash},
     }
+    if mark.kind == "trails":  # painter.js lights the row that `customdata` holds
+        x, y = (np.round(positions, 4) for positions in (mark.x, mark.y))
+        return trace | {
+            "x": x[:, -1].tolist(),
+            "y": y[:, -1].tolist(),
+            "customdata": np.hstack([x, y]).tolist(),
+            "text": [text.replace("\n", "<br>") for text in _hover(mark.y_text or [])],
+            "hovertemplate": "%{text}<extra></extra>",
+            "hoverlabel": {"align": "left", "font": {"size": 13}},
+            "mode": "markers",
+            "marker": {"opacity": 0},
+            "meta": "trails",
+        }
     if mark.kind == "area":
         trace.update(
             fill="toself", fillcolor=mark.colour, line={"color": mark.colour, "width": 0}

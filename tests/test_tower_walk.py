@@ -23,7 +23,7 @@ FUNCTIONS = {
 CALLS = [
     lambda f, x: f(x),
     lambda f, x: f(x[0]),
-    lambda f, x: f(x, x.T),
+    lambda f, x: f(x, x.T.copy()),
     lambda f, x: f(x[0], x[1]),
     lambda f, x: f(x[:, None] * np.ones((3, 1))),
     lambda f, x: f(x, 1),

@@ -1,5 +1,8 @@
 """Serves Plotly and MathJax from the site, and only on the pages that need them."""
 
+import base64
+import json
+import re
 import shutil
 from importlib.metadata import distribution
 from importlib.resources import files
@@ -22,6 +25,25 @@ def copy_scripts(app: Sphinx) -> None:
         (static / script.name).write_bytes(script.read_bytes())
 
 
+def embed_fonts(app: Sphinx) -> None:
+    """For saved images. Like a frame it is a script, which loads from file:// too."""
+    static = Path(app.srcdir, "book", "_static")
+
+    def embedded(found: re.Match[str]) -> str:
+        font = base64.b64encode((static / found[0]).read_bytes()).decode()
+        return f"data:font/woff2;base64,{font}"
+
+    faces = re.findall(
+        r'@font-face {\s*font-family: "Source Sans[^}]*}',
+        (static / "fonts.css").read_text(encoding="utf-8"),
+    )
+    css = re.sub(r"fonts/\S+\.woff2", embedded, "".join(faces))
+    (folder := Path(app.outdir, "_frames")).mkdir(exist_ok=True)
+    (folder / "fonts.js").write_text(
+        f'deephierFrames("fonts",{json.dumps(css)});', encoding="utf-8"
+    )
+
+
 def choose_scripts(app: Sphinx, page: str, template: str, context: Any, doctree: Any) -> None:
     if 'class="dh-explorer"' in context.get("body", ""):
         for name in ("plotly.min.js", "painter.js", "explorer.js"):
@@ -34,5 +56,6 @@ def choose_scripts(app: Sphinx, page: str, template: str, context: Any, doctree:
 def setup(app: Sphinx) -> dict[str, Any]:
     app.add_js_file("page.js", loading_method="defer")
     app.connect("builder-inited", copy_scripts)
+    app.connect("builder-inited", embed_fonts)
     app.connect("html-page-context", choose_scripts, priority=900)
     return {"parallel_read_safe": True}

@@ -7,6 +7,14 @@
   const requests = new Map();
   const arrived = new Map();
 
+  if (!window.Plotly) {
+    for (const root of document.querySelectorAll(".dh-explorer")) {
+      root.dataset.state = "still";
+      root.append(Object.assign(document.createElement("p"), { textContent: "This figure cannot move, because its plotting script did not load. Reload the page to try again." }));
+    }
+    return;
+  }
+
   window.deephierFrames = (name, file) => arrived.set(name, file);
 
   // Frames are scripts and not JSON, because fetch() does not work from file://.
@@ -50,6 +58,17 @@
     return gaps.indexOf(Math.min(...gaps));
   }
 
+  async function copy(text, button) {
+    try {
+      await navigator.clipboard.writeText(text);
+      button.dataset.words ??= button.textContent;
+      button.textContent = "Copied";
+      setTimeout(() => (button.textContent = button.dataset.words), 1500);
+    } catch {
+      window.prompt("Copy this", text); // plain HTTP has no clipboard
+    }
+  }
+
   class Explorer {
     constructor(root, name) {
       this.root = root;
@@ -70,8 +89,9 @@
         play: () => (this.playing ? this.pause() : this.play()),
         reseed: () => this.reseed(),
         reset: () => this.reset(),
-        share: (button) => this.copyLink(button),
-        save: async () => window.deephierSave(`${name}.png`, await this.painter.image()),
+        share: (button) => copy(this.withSettings(new URL(location.pathname, location.href)).href, button),
+        copy: (button) => copy(root.querySelector(".dh-code").textContent, button),
+        save: () => this.save(),
       };
       for (const [kind, action] of Object.entries(actions)) {
         root.querySelector(`.dh-${kind}`)?.addEventListener("click", (event) => action(event.currentTarget));
@@ -112,6 +132,7 @@
     }
 
     reset() {
+      this.root.querySelector(".dh-hint").replaceChildren();
       this.follow("");
       this.writeAddress({ forget: true });
     }
@@ -139,15 +160,11 @@
       }
     }
 
-    async copyLink(button) {
-      const { href } = this.withSettings(new URL(location.pathname, location.href));
-      try {
-        await navigator.clipboard.writeText(href);
-        button.textContent = "Copied";
-        setTimeout(() => (button.textContent = "Copy link"), 1500);
-      } catch {
-        window.prompt("Copy this link", href); // plain HTTP has no clipboard
-      }
+    async save() {
+      const shown = this.controls.filter(({ input }) => input.labels?.length);
+      const settings = shown.map(({ input, values }) => `${input.labels[0].textContent} ${values[input.value]}`);
+      const fonts = await load("fonts").catch(() => "");
+      window.deephierSave(`${this.name}.png`, await this.painter.image([this.plain, `Settings: ${settings.join(", ")}.`], fonts));
     }
 
     load(positions) {
@@ -156,6 +173,8 @@
     }
 
     showValues() {
+      const seed = this.control("seed");
+      if (seed) this.root.querySelector(".dh-reseed").textContent = `New random paths (${Number(seed.input.value) + 1} of ${seed.values.length})`;
       for (const { input } of this.controls.filter((control) => control.input.type === "range")) {
         const values = [...input.nextElementSibling.children];
         values.forEach((value, index) => value.classList.toggle("dh-chosen", index === Number(input.value)));
@@ -183,7 +202,9 @@
       }
     }
 
-    report(state, { summary, words }, error) {
+    report(state, { summary, words, plain, code }, error) {
+      this.plain = plain ?? "";
+      if (code) this.root.querySelector(".dh-code").textContent = code;
       this.root.dataset.state = state;
       this.root.querySelector(".dh-summary").innerHTML = summary; // Python has escaped it
       this.root.querySelector(".dh-error").textContent = error;
@@ -229,16 +250,21 @@
 
   window.addEventListener("popstate", () => explorers.forEach((explorer) => explorer.follow(location.search)));
 
-  for (const link of document.querySelectorAll("a.dh-try")) {
-    link.addEventListener("click", (event) => {
-      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-      event.preventDefault();
-      const explorer = namedIn(link.search);
-      explorer.follow(link.search);
-      explorer.writeAddress();
-      explorer.root.scrollIntoView({ block: "nearest" });
-    });
-  }
+  // A link's sentence goes with the reader, so that it and the plot are on screen together.
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest("a.dh-try, a.dh-try-again");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    const explorer = namedIn(link.search);
+    const hint = explorer.root.querySelector(".dh-hint");
+    if (!hint.contains(link)) {
+      hint.replaceChildren(...link.parentElement.cloneNode(true).childNodes);
+      for (const copied of hint.querySelectorAll(".dh-try")) copied.className = "dh-try-again";
+    }
+    explorer.follow(link.search);
+    explorer.writeAddress();
+    explorer.root.scrollIntoView({ block: "start" });
+  });
 
   // A shared link opens on its explorer, even a link that has no fragment.
   const isFreshVisit = performance.getEntriesByType("navigation")[0]?.type === "navigate";

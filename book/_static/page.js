@@ -72,6 +72,13 @@
 
   // Chapters come before the reference, and ties go in reading order and not by the alphabet.
   if (typeof Scorer !== "undefined") {
+    DOCUMENTATION_OPTIONS.SHOW_SEARCH_SUMMARY = location.protocol !== "file:"; // they are fetched
+    // A statement is listed under its own name, so its chapter need not be listed again.
+    const find = Search._performSearch;
+    Search._performSearch = (...terms) => {
+      const results = find(...terms);
+      return results.filter(([page, , anchor]) => anchor || !results.some((other) => other[0] === page && other[2]));
+    };
     const order = all(".bd-sidenav a").map((link) => link.pathname.split("/").pop());
     const query = new URLSearchParams(location.search).get("q")?.trim().toLowerCase();
     Scorer.score = ([page, title, , , score]) => {
@@ -81,12 +88,18 @@
     };
   }
 
-  let opened = [];
+  // Paper is white, so a page prints in the light theme, and with its folds open.
+  let [opened, theme] = [[], null];
+  const { dataset } = document.documentElement;
   window.addEventListener("beforeprint", () => {
     opened = all(":is(.dh-fold, .dh-solution, .dh-claim details):not([open])");
     for (const fold of opened) fold.open = true;
+    [theme, dataset.theme] = [theme ?? dataset.theme, "light"];
   });
-  window.addEventListener("afterprint", () => opened.forEach((fold) => (fold.open = false)));
+  window.addEventListener("afterprint", () => {
+    for (const fold of opened) fold.open = false;
+    [dataset.theme, theme] = [theme ?? dataset.theme, null];
+  });
 
   window.addEventListener("resize", fit);
   document.addEventListener("toggle", fit, true);

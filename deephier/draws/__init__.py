@@ -99,7 +99,7 @@ def dirichlet(alpha: Any, *, size: Size = None, rng: Seed = None) -> Tower:
     Examples
     --------
     >>> x = dh.draws.dirichlet(["1e-400", "1e-400", 0], rng=0)
-    >>> np.asarray(x.sort()).tolist(), (x > 0).tolist()
+    >>> np.asarray(np.sort(x)).tolist(), (x > 0).tolist()
     ([0.0, 0.0, 1.0], [True, True, False])
     """
     weights = as_tower("alpha", alpha)

@@ -32,13 +32,15 @@ def explore(view: View, /, **sliders: Any) -> Any:
     --------
     >>> def line(slope):
     ...     return {"data": [{"x": [0, 1], "y": [0, slope]}]}
-    >>> widget = dh.explore(line, slope=dh.Slider([1, 2, 3], default=2))
+    >>> dh.explore(line, slope=dh.Slider([1, 2, 3], default=2))
+    VBox(...)
     """
     explorer = Explorer(view, sliders)
     if folder := os.environ.get(FRAMES_VARIABLE):
         from deephier.explorer._site import publish
 
         return publish(explorer, Path(folder))
-    from deephier.explorer._live import LiveExplorer
+    from deephier.explorer._live import LiveExplorer, show_hint
 
+    show_hint()
     return LiveExplorer(explorer).box

@@ -8,6 +8,7 @@ import numbers
 import re
 from collections.abc import Callable, Sized
 from dataclasses import dataclass
+from html import escape
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -45,6 +46,12 @@ class Slider:
     values: Any
     default: Any = None
     label: str | None = None
+
+    @classmethod
+    def through(cls, default: float, values: Any, label: str | None = None) -> "Slider":
+        """A slider that starts at `default`, which becomes one of its values if it is none."""
+        is_new = position_of(default, values := list(values)) is None
+        return cls(sorted([*values, default]) if is_new else values, default, label)
 
 
 @dataclass(frozen=True)
@@ -97,6 +104,10 @@ class Explorer:
         chosen = {c.name: c.values[i] for c, i in zip(self.controls, indices, strict=True)}
         return {"seed": 0} | chosen if self.is_random else chosen
 
+    def settings(self, arguments: dict[str, Any]) -> str:
+        shown = (c for c in self.controls if c.kind != "seed")
+        return ", ".join(f"{c.label} {as_text(arguments[c.name])}" for c in shown)
+
     def frame(self, arguments: dict[str, Any]) -> tuple[dict[str, Any], str]:
         """The figure dict at one position, and its summary."""
         figure = self.view(**arguments)
@@ -137,9 +148,15 @@ def _spelled_out(figure: dict[str, Any]) -> dict[str, Any]:
     return {"data": plotly.Figure(figure["data"]).to_plotly_json()["data"], "layout": layout}
 
 
-def as_json(figure: dict[str, Any]) -> str:
+def code_block(figure: dict[str, Any]) -> str:
+    meta = figure["layout"].get("meta")
+    code = meta.get("code") if isinstance(meta, dict) else None
+    return f'<pre class="dh-code">{escape(code)}</pre>' if code else ""
+
+
+def as_json(figure: dict[str, Any], **more: Any) -> str:
     encoder = import_extra("plotly.utils", "widgets").PlotlyJSONEncoder
-    return json.dumps({"data": figure["data"], "layout": figure["layout"]}, cls=encoder)
+    return json.dumps({"data": figure["data"], "layout": figure["layout"], **more}, cls=encoder)
 
 
 def _control(name: str, slider: Slider) -> Control:

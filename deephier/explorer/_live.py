@@ -7,7 +7,7 @@ from html import escape
 from typing import Any
 from urllib.parse import parse_qsl
 
-from deephier._checks import import_extra
+from deephier._checks import MAX_DEPTH, import_extra
 from deephier._typeset import as_html
 from deephier.explorer._definition import (
     PLAY_INTERVAL_MS,
@@ -15,6 +15,7 @@ from deephier.explorer._definition import (
     Explorer,
     as_json,
     as_text,
+    code_block,
     is_number,
     position_of,
 )
@@ -22,6 +23,15 @@ from deephier.explorer._plot import new_stage
 from deephier.tower import Tower
 
 _widgets = import_extra("ipywidgets", "widgets")
+_COUNTS = ("depth", "branching", "levels_up", "atoms")
+
+
+def show_hint() -> None:
+    """As a plain output, since a widget whose kernel has gone can say nothing."""
+    if import_extra("IPython", "widgets").get_ipython():
+        hint = "No plot below, or sliders that do nothing? Run this cell again."
+        markup = f'<small style="opacity: 0.7">{hint}</small>'
+        import_extra("IPython.display", "widgets").display({"text/html": markup}, raw=True)
 
 
 class LiveExplorer:
@@ -63,7 +73,7 @@ class LiveExplorer:
         """Go to the defaults, but for these values, and draw once."""
         self._paused, self._redraws = True, 0
         for name, field in self._inputs.items():
-            field.choose(field.control.values[field.control.start])
+            field.restore(field.control.values, field.control.values[field.control.start])
             if name in texts:
                 field.enter(texts[name])
         self._paused = False
@@ -81,32 +91,35 @@ class LiveExplorer:
     def _say(self, text: str) -> None:
         self._summary.value = as_html(text)
 
-    def _redraw(self) -> None:
+    def _redraw(self) -> Exception | None:
+        """Returns what the view raised, if anything."""
         if self._paused:
-            return
+            return None
         arguments = self._explorer.arguments(c.start for c in self._explorer.controls)
         arguments |= {name: field.picker.value for name, field in self._inputs.items()}
         try:
             if self._redraws:
                 arguments["seed"] += self._redraws
             figure, summary = self._explorer.frame(arguments)
-            self._stage.figure.value = as_json(figure)
+            caption = [summary, f"Settings: {self._explorer.settings(arguments)}."]
+            self._stage.figure.value = as_json(figure, caption=caption)
         except Exception as error:  # a reader's view may raise anything; the sliders go on
             self._stage.layout.display = "none"
             self._summary.value = (
                 f"{escape(f'{type(error).__name__}: {error}')}<details><summary>Traceback"
                 f"</summary><pre>{escape(traceback.format_exc())}</pre></details>"
             )
-        else:
-            self._stage.layout.display = None
-            self._say(summary)
+            return error
+        self._stage.layout.display = None
+        self._summary.value = as_html(summary) + code_block(figure)
+        return None
 
 
 class _Input:
     """A menu, or a slider with a box in which any number can be typed."""
 
     def __init__(
-        self, control: Control, changed: Callable[[], None], say: Callable[[str], None]
+        self, control: Control, changed: Callable[[], Any], say: Callable[[str], None]
     ) -> None:
         self.control, self._changed, self._say = control, changed, say
         self._values, self._is_busy = list(control.values), False
@@ -134,10 +147,19 @@ class _Input:
             (self.enter if change.owner is self.box else self.choose)(change.new)
 
     def enter(self, text: str) -> None:
-        if (value := self._read(text.strip())) is None:
-            self._say(f"{self.control.label} must be a finite number, got {text!r}")
+        """A value that cannot be used leaves the slider as it was."""
+        before, value = (self._values, self.picker.value), self._read(text.strip())
+        is_count = self.control.name in _COUNTS and isinstance(before[1], int)
+        if value is None:
+            problem = f"must be a finite number, got {text!r}"
+        elif is_count and not (isinstance(value, int) and 0 <= value <= MAX_DEPTH):
+            problem = f"must be a whole number from 0 to {MAX_DEPTH:,}, got {text!r}"
+        elif (error := self.choose(value)) and self._values is not before[0]:
+            problem = f"cannot be {text.strip()}: {error}"
         else:
-            self.choose(value)
+            return
+        self.restore(*before)
+        self._say(f"{self.control.label} {problem}")
 
     def _read(self, text: str) -> Any:
         if text in self.control.texts:
@@ -150,22 +172,29 @@ class _Input:
             return None
         if not number and is_number(text) and Tower(text):
             return None  # below float64, so it would silently become 0
-        is_count = number.is_integer() and any(isinstance(v, int) for v in self._values)
-        return None if not math.isfinite(number) else int(number) if is_count else number
+        if not math.isfinite(number):
+            return None
+        is_whole = number.is_integer() and abs(number) < 1e15
+        return int(number) if is_whole and int in map(type, self._values) else number
 
-    def choose(self, value: Any) -> None:
+    def choose(self, value: Any) -> Any:
         """Move to `value`, which becomes a stop of the slider if it was none."""
+        if position_of(value, self._values) is not None:
+            return self.restore(self._values, value)
+        order = Tower if isinstance(value, str) else float
+        return self.restore(sorted([*self._values, value], key=order), value)
+
+    def restore(self, values: list[Any], value: Any) -> Any:
         self._is_busy = True
         try:
-            if position_of(value, self._values) is None:
-                order = Tower if isinstance(value, str) else float
-                self._values = sorted([*self._values, value], key=order)
-                self.picker.options = [(as_text(stop), stop) for stop in self._values]
-            self.picker.index = position_of(value, self._values)
+            if values != self._values:
+                self._values = values
+                self.picker.options = [(as_text(stop), stop) for stop in values]
+            self.picker.index = position_of(value, values)
             self.box.value = as_text(self.picker.value)
         finally:
             self._is_busy = False
-        self._changed()
+        return self._changed()
 
 
 def _rewind_if_at_end(change: Any) -> None:

@@ -14,6 +14,7 @@ _WAITING = """<style>
 .dh-stage:has(.main-svg, [data-error]) .dh-waiting { display: none; }
 .dh-stage [data-error]::before { content: attr(data-error); }
 .dh-stage tspan[style*="font-size:70%"] { font-size: 82% !important; }
+.dh-stage .textpoint { paint-order: stroke; stroke: var(--jp-layout-color1); stroke-width: 3; }
 .dh-summary .widget-html-content { line-height: 1.5; }
 </style>Drawing the plot… If this message stays, run the cell again."""
 _library: Any = None

@@ -17,6 +17,7 @@ from deephier.explorer._definition import (
     Control,
     Explorer,
     as_json,
+    code_block,
 )
 from deephier.explorer._frames import pack
 
@@ -74,9 +75,11 @@ def _file(indices: tuple[int, ...], along: int) -> str:
 def _frame(explorer: Explorer, indices: tuple[int, ...]) -> dict[str, Any]:
     figure, summary = explorer.frame(explorer.arguments(indices))
     frame = json.loads(as_json(figure))
+    texts = {"summary": as_html(summary), "words": as_words(summary), "plain": summary}
     if isinstance(meta := frame["layout"].get("meta"), dict):
         meta.pop("summary", None)  # or no two layouts would be alike
-    return frame | {"summary": as_html(summary), "words": as_words(summary)}
+        texts["code"] = meta.pop("code", None)
+    return frame | texts
 
 
 def _heights(frame: dict[str, Any]) -> tuple[int, int]:
@@ -104,6 +107,9 @@ def _markup(explorer: Explorer, folder: str, along: int, heights: list[int]) -> 
         for name, text in buttons.items()
         if text
     )
+    still, code = _still(explorer)
+    if code:
+        row += '<button type="button" class="dh-copy">Copy code</button>'
     controls = "".join(_control(control, folder) for control in explorer.controls)
     return (
         f'<div class="dh-explorer" id="explorer-{explorer.name}" role="group" '
@@ -111,29 +117,25 @@ def _markup(explorer: Explorer, folder: str, along: int, heights: list[int]) -> 
         f'data-name="{explorer.name}" data-frames="{folder}" data-along="{along}" '
         f'data-interval="{PLAY_INTERVAL_MS}" '
         f'style="--dh-wide: {heights[0]}px; --dh-narrow: {heights[1]}px">'
-        '<div class="dh-live"><div class="dh-stage">'
+        '<div class="dh-live"><p class="dh-hint"></p><div class="dh-stage">'
         '<div class="dh-plot" role="img" aria-label="The plot is loading."></div>'
         '<p class="dh-error" role="alert"></p></div>'
         '<div class="dh-summary" aria-live="polite"></div>'
-        f'<div class="dh-controls">{controls}</div><div class="dh-buttons">{row}</div></div>'
-        f'<div class="dh-still">{_still(explorer)}</div>'
+        f'<div class="dh-controls">{controls}</div><div class="dh-buttons">{row}</div>'
+        f'{code}</div><div class="dh-still">{still}{code}</div>'
         "<noscript><style>.dh-live { display: none; } .dh-still { display: block !important; }"
         "</style><p>Moving this figure needs JavaScript, which is switched off.</p></noscript>"
         "</div>"
     )
 
 
-def _still(explorer: Explorer) -> str:
-    """The starting picture, for print and for readers without JavaScript."""
-    figure, summary = explorer.frame(explorer.arguments(c.start for c in explorer.controls))
-    if not (panels := getattr(figure, "panels", ())):
-        return f"<p>{as_html(summary)}</p>"
-    from deephier import figures  # a view that needs no panels needs no Matplotlib
-
-    shown = [c for c in explorer.controls if c.kind != "seed"]
-    settings = ", ".join(f"{c.label} {c.texts[c.start]}" for c in shown)
-    alt = [f"{panel.title}: {panel.y.title} against {panel.x.title}." for panel in panels]
-    return figures.show(*panels, caption=f"{summary} Settings: {settings}.", alt=alt).markup
+def _still(explorer: Explorer) -> tuple[str, str]:
+    """The starting picture, for print and for readers without JavaScript, and its code."""
+    arguments = explorer.arguments(c.start for c in explorer.controls)
+    figure, summary = explorer.frame(arguments)
+    if not hasattr(figure, "still"):
+        return f"<p>{as_html(summary)}</p>", ""
+    return figure.still(f" Settings: {explorer.settings(arguments)}."), code_block(figure)
 
 
 def _control(control: Control, folder: str) -> str:

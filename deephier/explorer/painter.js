@@ -44,6 +44,7 @@ class DeephierPainter {
     const { data, layout } = this.figure(getComputedStyle(this.element).color, "rgba(0,0,0,0)", this.width);
     const [before, after] = [this.setting, DeephierPainter.settingOf(data, layout)];
     this.setting = null;
+    this.light();
     const axesFollowData = Object.values(this.element.layout ?? {}).some((part) => part?.autorange);
     if (after === before && !axesFollowData && data.every((trace) => trace.type === "scatter")) {
       await this.plotly.animate(this.element, { data }, DeephierPainter.AT_ONCE);
@@ -51,6 +52,23 @@ class DeephierPainter {
       await this.plotly.react(this.element, data, layout, this.config);
     }
     this.setting = after;
+    if (this.listensTo === this.element.on) return;
+    this.listensTo = this.element.on;
+    for (const event of ["plotly_hover", "plotly_click"]) this.element.on(event, ({ points }) => this.light(points[0]));
+    this.element.on("plotly_unhover", () => this.light());
+  }
+
+  // Draws the trail that ends at this point, if there is one, in place of the last.
+  light(point) {
+    this.trail?.remove();
+    if (point?.data.meta !== "trails") return;
+    const { xaxis, yaxis, customdata: row } = point;
+    const ys = row.slice(row.length / 2);
+    const corners = ys.map((y, i) => [xaxis.l2p(row[i]) + xaxis._offset, yaxis.l2p(y) + yaxis._offset]);
+    this.trail = document.createElementNS("http://www.w3.org/2000/svg", "polyline");
+    const style = "fill: none; stroke: currentColor; stroke-width: 3; stroke-linejoin: round; pointer-events: none";
+    for (const [name, value] of Object.entries({ class: "dh-trail", points: corners.join(" "), style })) this.trail.setAttribute(name, value);
+    this.element.querySelector(".hoverlayer").before(this.trail);
   }
 
   // All of a figure except its points and summary. An empty trace counts, since it leaves the legend.
@@ -62,9 +80,23 @@ class DeephierPainter {
     return JSON.stringify([traces, layout]);
   }
 
-  // A PNG in dark ink on white, whatever the page's theme and width.
-  image() {
-    const figure = this.figure("#222222", "white", 760);
-    return this.plotly.toImage(figure, { format: "png", width: 760, height: figure.layout.height, scale: 2 });
+  // A PNG in dark ink on white, whatever the page's theme and width, over lines of caption.
+  // A picture cannot reach the page's fonts, so `fonts` must be CSS that holds them.
+  async image(caption, fonts = "") {
+    const [width, figure] = [760, this.figure("#222222", "white", 760)];
+    const { height, font } = figure.layout;
+    const address = await this.plotly.toImage(figure, { format: "svg", width, height });
+    const svg = decodeURIComponent(address.slice(address.indexOf(",") + 1)).replace(">", `><style>${fonts}</style>`);
+    const picture = Object.assign(new Image(), { src: `data:image/svg+xml,${encodeURIComponent(svg)}` });
+    await picture.decode();
+    const lines = caption.flatMap((text) => text.match(/\S.{0,105}(?=\s|$)|\S+/g) ?? []);
+    const canvas = Object.assign(document.createElement("canvas"), { width: 2 * width, height: 2 * (height + 20 * lines.length + 12) });
+    const pen = Object.assign(canvas.getContext("2d"), { fillStyle: "white", font: `14px ${font.family}` });
+    pen.fillRect(0, 0, canvas.width, canvas.height);
+    pen.scale(2, 2);
+    pen.drawImage(picture, 0, 0, width, height);
+    pen.fillStyle = "#222222";
+    lines.forEach((line, i) => pen.fillText(line, 10, height + 20 * (i + 1), width - 20));
+    return canvas.toDataURL();
   }
 }

@@ -18,7 +18,7 @@ export default {
         name: "Save image",
         icon: window.deephierPlotly.Icons.camera,
         click: async () =>
-          Object.assign(document.createElement("a"), { download: `${model.get("name")}.png`, href: await painter.image() }).click(),
+          Object.assign(document.createElement("a"), { download: `${model.get("name")}.png`, href: await painter.image(JSON.parse(painter.json).caption) }).click(),
       };
       const painter = new DeephierPainter(window.deephierPlotly, plot, { modeBarButtons: [[save]], displaylogo: false });
       const paint = () => {

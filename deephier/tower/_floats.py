@@ -137,7 +137,7 @@ def _is_callback(value: Any) -> bool:
 
 
 def _tiny(x: Any) -> Array:
-    """Subnormal floats in the order of the values, made from their leading bits with no sort."""
+    """Subnormal floats in the order of the values, from their leading bits with no sort."""
     smallness = np.minimum(x.layer, 6).astype(np.int64) << 37
     smallness += np.abs(x.top).view(np.int64) >> 26
     return np.asarray(2**40 - smallness).view(np.float64)

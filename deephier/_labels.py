@@ -1,0 +1,76 @@
+"""Puts each label on the side of its point where it covers least, for both renderers."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from deephier._checks import Array
+from deephier.panels import COLOURS, Label, Panel
+
+# In pixels. What is clear on a phone's small plot is clear on a larger one too.
+PHONE, _LETTER, _LINE, _MARGIN = (280, 170), 6.4, 14, 4
+_SIDES = [(across, up) for up in (1, -1, 0) for across in (0, 1, -1) if across or up]
+# What each fault costs, in points of a line that lie under the text.
+_MOVED, _ON_TEXT, _OUTSIDE = 3, 1000, 300
+
+
+def placed(panel: Panel, size: tuple[float, float] = PHONE) -> tuple[list[Label], list[Label]]:
+    """The panel's labels, and those of its guides, on a plot of this width and height."""
+    if not panel.labels and not panel.y.guides:
+        return [], []
+    starts, ends = np.transpose([panel.x.span, panel.y.span])
+    scale = np.divide(size, ends - starts)
+    ink = (_ink(panel) - starts) * scale
+    taken: list[Array] = []
+
+    def box(label: Label) -> Array:
+        half = np.array([_LETTER * len(label.text), _LINE]) / 2
+        centre = ([label.x, label.y] - starts) * scale + (half + _MARGIN) * label.towards
+        return np.array([centre - half, centre + half])
+
+    def cost(label: Label) -> float:
+        low, high = box(label)
+        covered = np.sum(np.all((low < ink) & (ink < high), axis=1))
+        overlaps = sum(bool(np.all((low < other[1]) & (other[0] < high))) for other in taken)
+        is_outside = np.any(low < -_MARGIN) or np.any(high > np.add(size, _LINE))
+        return covered + _ON_TEXT * overlaps + _OUTSIDE * is_outside
+
+    def best(choices: list[Label]) -> Label:
+        """The first choice, unless another is clearly better."""
+        chosen = choices[0]
+        if cost(chosen) > _MOVED:
+            chosen = min(choices, key=lambda c: cost(c) + _MOVED * (c is not choices[0]))
+        taken.append(box(chosen))
+        return chosen
+
+    labels = [
+        best([label, *(replace(label, towards=s) for s in _SIDES if not label.is_fixed)])
+        for label in panel.labels
+    ]
+    edges = [(ends[0], -1), (starts[0], 1)][:: -1 if panel.has_labelled_ends else 1]
+    guides = [
+        best(
+            [
+                Label(x, place - drop / scale[1], text, COLOURS["float64"], (inwards, up))
+                for drop, up in ((0, -1), (0, 1), (_LINE, -1), (2 * _LINE, -1))
+                for x, inwards in edges
+            ]
+        )
+        for place, text in panel.y.guides
+    ]
+    return labels, guides
+
+
+@np.errstate(invalid="ignore")
+def _ink(panel: Panel) -> Array:
+    """Points along the lines and on the dots, as rows of (x, y)."""
+    points = [np.empty((0, 2))]
+    for mark in (mark for mark in panel.marks if mark.kind in ("lines", "dots")):
+        both = np.stack([mark.x, mark.y], axis=-1)
+        if mark.kind == "lines" and (length := both.shape[1]) > 1:
+            shares = np.linspace(0, 1, max(100 // length, 1), endpoint=False)[
+                :, None, None, None
+            ]
+            both = both[:, :-1] + shares * np.diff(both, axis=1)
+        points.append(both.reshape(-1, 2))
+    return np.concatenate(points)
