@@ -6,8 +6,8 @@ from book._tools.contents import PAGES, ROOT
 from book._tools.harness import NO_BROWSER, launch_chromium
 
 PICTURES = {
-    "book/_static/preview.png": ".dh-figure > div",
-    "book/collapse.png": ".dh-explorer[data-state=ready] .dh-stage",
+    "book/_static/preview.png": "#explorer-cafes[data-state=ready] .dh-stage",
+    "book/collapse.png": "#explorer-collapse[data-state=ready] .dh-stage",
     "book/harm.png": "#does-it-matter .dh-figure > div",
 }
 
