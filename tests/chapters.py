@@ -32,6 +32,10 @@ def printed(page):
     return "\n".join(o.get("text") or o["data"]["text/plain"] for o in outputs)
 
 
+def prose(page):
+    return "\n".join(cell.source for cell in cells(page, "markdown"))
+
+
 def things_to_try(page):
     """For each item, the explorer and the positions that each of its links sets."""
     by_name, items = {explorer.name: explorer for explorer in explorers(page)}, []

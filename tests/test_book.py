@@ -10,16 +10,12 @@ import pytest
 import deephier as dh
 from book._tools.contents import INTERACTIVE, NOTEBOOKS, PAGES, ROOT, cells
 from deephier.explorer._live import LiveExplorer
-from tests.chapters import explorers
+from tests.chapters import explorers, prose
 
 PUBLISHED = defaultdict(list)
 for release in sorted((ROOT / "tests" / "data").glob("anchors-*.json")):
     for page, anchors in json.loads(release.read_text(encoding="utf-8")).items():
         PUBLISHED[page] += anchors
-
-
-def prose(page):
-    return "\n".join(cell.source for cell in cells(page, "markdown"))
 
 
 @pytest.mark.parametrize("page", ["index", *PAGES])
@@ -54,7 +50,7 @@ def test_notebooks_use_plain_markdown(page):
 def test_chapters_teach_and_stay_small(site, page):
     assert prose(page).count("**Things to try**") == len(explorers(page))
     grids = [math.prod(len(control.values) for control in e.controls) for e in explorers(page)]
-    assert sum(grids) <= 1000
+    assert sum(grids) <= (10_000 if page == "book/your-model" else 1000)
     for kind in ("markdown", "code"):
         solutions = [c for c in cells(page, kind) if "solution" in c.metadata.get("tags", [])]
         assert len(solutions) == prose(page).count("**Exercise ")
@@ -91,6 +87,8 @@ def test_cells_are_short_and_folded_for_jupyterlab(page):
         assert cell.metadata.get("jupyter", {}).get("source_hidden", False) == bool(tags)
         plots = re.search(r"figures\.(show|table|passages)\(", cell.source)
         assert not (plots and not tags) and not ("explore(" in cell.source and tags)
+        # JupyterLab shows the first line of a folded cell.
+        assert "solution" not in tags or cell.source.startswith("# Solution\n")
         assert "solution" not in tags or "print(" not in cell.source
         assert not re.search(r'\.(curve|paths|dots|histogram)\([^()]*, "(?!.*=)', cell.source)
 

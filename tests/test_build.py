@@ -1,6 +1,7 @@
 """The cache of notebook runs, tried on a book of one page with its own copy of the package."""
 
 import shutil
+import tempfile
 
 import nbformat
 import pytest
@@ -104,3 +105,9 @@ def test_an_error_or_a_warning_fails_the_run_and_is_not_cached(tmp_path, code):
     with pytest.raises(RuntimeError, match=r"(?s)page\.ipynb failed.*by zero"):
         run_alone(tmp_path, code)
     assert not (tmp_path / "cache" / "run").exists()
+
+
+def test_a_long_temporary_folder_is_no_fault(tmp_path, monkeypatch):
+    (long := tmp_path / ("x" * 95)).mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(long))
+    assert run_alone(tmp_path, "pass").outputs() == [[]]

@@ -5,7 +5,7 @@ import numpy as np
 import plotly.graph_objects as go
 import pytest
 
-from deephier import Slider, explore
+from deephier import GammaChain, Slider, explore
 
 
 def line(depth, seed):
@@ -63,6 +63,35 @@ def test_any_number_can_be_typed():
         assert "c must be a finite number" in summary.value and "<b>" not in summary.value
     stage.request.value = "c=7"
     assert html.unescape(summary.value) == "(1, 7, '0.1', 'a')"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("depth", "-1", "whole number"),
+        ("depth", "2.5", "whole number"),
+        ("depth", "1e300", "whole number"),
+        ("c", "-1", "c cannot be -1: concentration must be"),
+    ],
+)
+def test_a_value_that_cannot_be_used_leaves_the_slider_as_it_was(name, text, message):
+    def view(depth, c):
+        return {"data": [{"y": GammaChain(1, c).sample(depth, rng=0).height().tolist()}]}
+
+    sliders, buttons, stage, summary = parts(explore(view, depth=[1, 5], c=[1, 10]))
+    before = [slider.options for slider in sliders], drawn(stage)
+    buttons[f"{name} ="].value = text
+    assert message in summary.value and stage.layout.display is None
+    assert ([slider.options for slider in sliders], drawn(stage)) == before
+    buttons["c ="].value = "1e300"
+    assert sliders[1].label == "1e+300"
+    buttons["Reset"].click()
+    assert [slider.options for slider in sliders] == before[0]
+
+
+def test_a_slider_can_start_from_a_value_of_the_readers():
+    assert Slider.through(2, [1, 3]) == Slider([1, 2, 3], 2)
+    assert len(Slider.through(0.3, np.linspace(0, 1, 11)).values) == 11
 
 
 def test_jupyter_has_no_limit_on_positions_and_allows_for_rounding():

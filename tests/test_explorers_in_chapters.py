@@ -15,20 +15,29 @@ NUMBER = re.compile(
     r"10\^-10\^\.\.\.\^10\^\S+ \(\d+ tens\)|10\^-[\d^]*\d(?:\.\d+)?(?:e\d+)?"
     r"|(?<![\w,.])\d[\d,]*(?:\.\d+)?(?:e[-+]?\d+)?(?<!,)"
 )
-SHARES = ("discount", "noise", "weight")
+SHARES = ("discount", "noise", "weight", "mass")
+# The flights have five levels, and the grid of a tree's risk has a greatest concentration.
+AT_THEIR_LIMIT = {("in_floats", "depth"), ("my_tree", "concentration")}
 
 
 class Frame:
-    """A view at one setting. Index it for the numbers in its summary."""
+    """A view at one setting."""
 
     def __init__(self, explorer, indices, **changes):
         self.explorer, self.indices = explorer, indices
-        figure, self.summary = explorer.frame(explorer.arguments(indices) | changes)
-        self.panels = figure.panels
-        self.numbers = [Tower(text.replace(",", "")) for text in NUMBER.findall(self.summary)]
+        self.figure, self.summary = explorer.frame(explorer.arguments(indices) | changes)
+        self.panels = self.figure.panels
 
-    def __getitem__(self, index):
-        return float(self.numbers[index])
+    def exactly(self, passage):
+        """The number that stands at the # in this passage of the summary."""
+        pattern = re.escape(passage).replace(r"\#", f"({NUMBER.pattern})")
+        return Tower(re.search(pattern, self.summary)[1].replace(",", ""))
+
+    def __getitem__(self, passage):
+        return float(self.exactly(passage))
+
+    def at(self, **changes):
+        return Frame(self.explorer, self.indices, **changes)
 
     def marks(self, panel, kind="lines"):
         return [mark for mark in self.panels[panel].marks if mark.kind == kind]
@@ -44,6 +53,11 @@ class Frame:
         ]
 
 
+def widenable(explorer):
+    sliders = (control for control in explorer.controls if control.kind != "menu")
+    return [c for c in sliders if (explorer.name, c.name) not in AT_THEIR_LIMIT]
+
+
 def beyond(control):
     """Values past each end of a slider that its argument can still take."""
     if control.name == "observed":
@@ -51,7 +65,7 @@ def beyond(control):
     low, high = min(control.values), max(control.values)
     if control.name in SHARES:
         return [low / 5, (1 + high) / 2]
-    if control.name in ("depth", "levels_up", "atoms", "seed"):
+    if control.name in ("depth", "levels_up", "atoms", "seed", "branching"):
         return [2 * high + 1, max(low - 1, 1) if control.name != "atoms" else 3]
     return [low / 10, high * 10]
 
@@ -61,7 +75,7 @@ def test_widening_any_slider_gives_a_figure_with_axes_to_match(page):
     for explorer in explorers(page):
         starts = [control.start for control in explorer.controls]
         default = Frame(explorer, starts)
-        for control in (c for c in explorer.controls if c.kind != "menu"):
+        for control in widenable(explorer):
             for value in beyond(control):
                 frame = Frame(explorer, starts, **{control.name: value})
                 assert frame.off_the_axes() == [], (explorer.name, control.name, value)
@@ -73,7 +87,7 @@ def test_widening_any_slider_gives_a_figure_with_axes_to_match(page):
 @pytest.mark.parametrize("page", INTERACTIVE)
 def test_a_greater_depth_is_really_simulated(page):
     for explorer in explorers(page):
-        for control in (c for c in explorer.controls if c.name == "depth"):
+        for control in (c for c in widenable(explorer) if c.name == "depth"):
             starts, last = [c.start for c in explorer.controls], max(control.values)
             depth = max(100, 2 * last + 1)
             edge, deep = (Frame(explorer, starts, depth=n) for n in (last, depth))
@@ -84,9 +98,8 @@ def test_a_greater_depth_is_really_simulated(page):
                 if panel.x.title == "depth"
             ]
             assert all(reaches), explorer.name
-            assert (
-                reaches or deep.numbers[1:] != edge.numbers[1:] or explorer.name == "measures"
-            )
+            found = [NUMBER.findall(frame.summary)[1:] for frame in (edge, deep)]
+            assert reaches or found[0] != found[1] or explorer.name == "measures"
 
 
 @pytest.mark.parametrize("chapter", ["lemma", "martingales", "noise", "pitman-yor", "inertia"])
@@ -95,8 +108,14 @@ def test_concentration_and_discount_have_eight_stops(chapter):
     assert min(len(c.values) for c in controls if c.name in ("concentration", "discount")) >= 8
 
 
-def height(frame, index):
-    return float(frame.numbers[index].height())
+def median_height(frame):
+    return float(frame.exactly("paths is #").height())
+
+
+def leaning(frame):
+    """For each café, whether it favours tea."""
+    texts = [text.split("café: θ = ")[1] for text in frame.marks(0, "trails")[0].y_text]
+    return np.array([text.startswith("1 − ") or Tower(text) > 0.5 for text in texts])
 
 
 def last_slope(frame):
@@ -113,13 +132,12 @@ def dots_on_curve(frame):
 
 
 def medians(frame):
-    return dict(
-        zip(["plain", "noise", "Pitman-Yor", "inertia"], frame.numbers[2:], strict=True)
-    )
+    names = "plain", "noise", "Pitman-Yor", "inertia"
+    return {name: frame.exactly(f"{name} #") for name in names}
 
 
 def share_collapsed(frame):
-    seeds = [Frame(frame.explorer, frame.indices, seed=seed)[0] for seed in range(3)]
+    seeds = [frame.at(seed=seed)["# of 12"] for seed in range(3)]
     return np.mean(seeds) / 12
 
 
@@ -134,58 +152,99 @@ def curves(frame):
     return [mark.y[0] for mark in frame.marks(0)]
 
 
+def in_floats(frame):
+    return frame["restricted one is #"] - frame["exact mean is #"]
+
+
+def risk(frame):
+    return frame.marks(0, "dots")[0].y.item()
+
+
 # What each item promises. It gets one frame for each of its links.
 PROMISES = {
     "book/welcome": [
-        lambda early, late: early[1] < late[1] and height(late, -1) > 8,
+        lambda thawed, frozen: (
+            thawed["#% of"] == 0
+            and frozen["#% of"] == 100
+            and np.mean(leaning(thawed) == leaning(frozen)) > 0.75
+        ),
+        lambda *remedies: all(
+            f["#% of"] < 5 < 50 < f.at(remedy="none")["#% of"] for f in remedies
+        ),
+        lambda early, late: (
+            early["turned # of"] < late["turned # of"]
+            and late.exactly("smallest is #").height() > 8
+        ),
         lambda ten: (
-            ten[1] < Frame(ten.explorer, ten.indices, concentration=1)[1]
+            ten["turned # of"] < ten.at(concentration=1)["turned # of"]
             and last_slope(ten) == pytest.approx(-1)
         ),
     ],
     "book/lemma": [
-        lambda f: "1e-308" < f.numbers[1] < "1e-290" and f[2] == pytest.approx(0.5, abs=0.01),
-        lambda f: f.numbers[1] < "1e-300000" and f[2] == 0.5,
-        lambda f: f[0] > 1 and f[2] < f[3],
+        lambda f: (
+            1e-308 < f["below #"] < 1e-290 and f["chance #"] == pytest.approx(0.5, abs=0.01)
+        ),
+        lambda f: f.exactly("below #") < "1e-300000" and f["chance #"] == 0.5,
+        lambda f: f["shape #"] > 1 and f["chance #"] < f["bound is #"],
     ],
     "book/martingales": [
-        lambda early, late: early[1] == 0 and late[1] > 90 and abs(late[5] - 50) < 5,
-        lambda small, large: abs(small[1] - large[1]) < 10,
-        lambda five, eight: height(eight, 2) - height(five, 2) == pytest.approx(3, abs=0.5),
         lambda early, late: (
-            late[3] > 3 * early[3]
-            and late.marks(0)[1].y[0, -1] == pytest.approx(np.log10(late[3]), abs=0.01)
+            early["#% of paths"] == 0
+            and late["#% of paths"] > 90
+            and 45 < late["#% are above"] < 55
         ),
-        lambda ten, thirty: ten[2] == pytest.approx(thirty[2], rel=0.02) and ten[2] < 0.2,
+        lambda small, large: abs(small["#% of paths"] - large["#% of paths"]) < 10,
+        lambda five, eight: (
+            median_height(eight) - median_height(five) == pytest.approx(3, abs=0.5)
+        ),
+        lambda early, late: (
+            late["largest is #"] > 3 * early["largest is #"]
+            and 10 ** late.marks(0)[1].y[0, -1] == pytest.approx(late["largest is #"], rel=0.02)
+        ),
+        lambda ten, thirty: (
+            0.2 > ten["deviation #"] == pytest.approx(thirty["deviation #"], rel=0.02)
+        ),
         lambda four, low: (
-            low[2] > 1.5 * four[2] and spread_drawn(low) > 1.5 * spread_drawn(four)
+            low["deviation #"] > 1.5 * four["deviation #"]
+            and spread_drawn(low) > 1.5 * spread_drawn(four)
         ),
     ],
     "book/tower": [
-        lambda ten, deep: deep[2] > 100 * ten[2] and ten[3] == pytest.approx(deep[3], abs=0.1),
-        lambda low, high: high[3] / low[3] == pytest.approx(10, rel=0.35),
+        lambda ten, deep: (
+            deep["height #"] > 100 * ten["height #"]
+            and ten["lag of #"] == pytest.approx(deep["lag of #"], abs=0.1)
+        ),
+        lambda low, high: high["lag of #"] / low["lag of #"] == pytest.approx(10, rel=0.35),
     ],
     "book/processes": [
-        lambda root, three: 1 < three[1] < root[1] / 2,
-        lambda f: f[1] == f[2] == 1 and f[3] > 1 and f[4] == 0,
+        lambda root, three: 1 < three["Dirichlet #"] < root["Dirichlet #"] / 2,
+        lambda f: (
+            f["Dirichlet #"] == f["Pitman-Yor #"] == 1 < f["Beta #"] and f["Gamma #"] == 0
+        ),
         hovers,
-        lambda discounted, concentrated: discounted[1] == concentrated[1] == 0,
-        lambda f: f[1] > 70 and np.all(np.abs(f.panels[0].cells.values[-1] - 0.5) > 0.49),
+        lambda *frames: all(f["#% of nodes"] == 0 for f in frames),
+        lambda f: (
+            f["#% of nodes"] > 70 and np.all(np.abs(f.panels[0].cells.values[-1] - 0.5) > 0.49)
+        ),
     ],
     "book/posterior": [
-        lambda a, b, zero: a[0] > 2 * b[0] > zero[0] == 0 and a[1] == b[1] == zero[1],
-        lambda f: f[1] > 1e6 * f[0] and curves(f)[1].min() > 0.999,
-        lambda f: 1 < f[1] / f[0] < 1.1 and f[0] > 1,
+        lambda a, b, zero: (
+            a["mean is #"] > 2 * b["mean is #"] > zero["mean is #"] == 0
+            and a["it is #"] == b["it is #"] == zero["it is #"]
+        ),
+        lambda f: f["it is #"] > 1e6 * f["mean is #"] and curves(f)[1].min() > 0.999,
+        lambda f: 1 < f["it is #"] / f["mean is #"] < 1.1 and f["mean is #"] > 1,
     ],
     "book/noise": [
-        lambda more, less: less[1] > 100 * more[1] and less[3] < more[3] / 100,
+        lambda more, less: (
+            less["#% of the root"] > 100 * more["#% of the root"]
+            and less["mass is #"] < more["mass is #"] / 100
+        ),
         lambda some, many: (
-            "1e-400" < some.numbers[3] < "1e-250" and many.numbers[3] < "1e-100000"
+            "1e-400" < some.exactly("mass is #") < "1e-250"
+            and many.exactly("mass is #") < "1e-100000"
         ),
-        lambda early, late: (
-            early.numbers[3] < 1e-308
-            and late.numbers[3].log() / early.numbers[3].log() == pytest.approx(1, abs=0.25)
-        ),
+        lambda *frames: all("1e-5000" < f.exactly("mass is #") < "1e-2000" for f in frames),
     ],
     "book/pitman-yor": [
         lambda one, deep: (
@@ -194,14 +253,16 @@ PROMISES = {
             and np.abs(one.marks(1)[0].y - deep.marks(1)[0].y).max() < 0.08
         ),
         lambda half, high: (
-            half.numbers[2] < 1e-308
+            half.exactly("mass is #") < 1e-308
             and high.marks(0)[0].y.min() > high.panels[0].y.position(1e-308)
         ),
     ],
     "book/inertia": [
-        lambda f: f.numbers[2].log() / f.numbers[3].log() > 0.95,
-        lambda f: f[2] > 0.2 and f[3] < 0.6 * Frame(f.explorer, f.indices, depth=50)[3],
-        lambda early, late: late[3] > 0.95 * early[3],
+        lambda f: f.exactly("paths is #").log() / f.exactly("closer than #").log() > 0.95,
+        lambda f: (
+            f["paths is #"] > 0.2 and f["closer than #"] < 0.6 * f.at(depth=50)["closer than #"]
+        ),
+        lambda early, late: late["closer than #"] > 0.95 * early["closer than #"],
     ],
     "book/side-by-side": [
         lambda f: min(medians(f).values()) > 0.1 * max(medians(f).values()),
@@ -212,22 +273,46 @@ PROMISES = {
         lambda half, high: medians(half)["Pitman-Yor"] < 1e-308 < medians(high)["Pitman-Yor"],
     ],
     "book/real-data": [
-        lambda four, deep: abs(four[1] - deep[1]) < 0.1 and deep[2] > 3 * four[2],
-        lambda low, high: low[2] > 10 and high[2] == 0,
+        lambda four, deep: (
+            abs(four["loss is #"] - deep["loss is #"]) < 0.1
+            and deep["calls #%"] > 3 * four["calls #%"]
+        ),
+        lambda low, high: low["calls #%"] > 10 and high["calls #%"] == 0,
     ],
     "book/samplers": [
-        lambda two, five: two[2] < 0.1 and five[0] < 1.5 * two[0] and five[1] > 7 * five[0],
-        lambda f: f[0] == f[1] and f[2] == 0,
-        lambda single, double: 1 < (single[1] - single[0]) / (double[1] - double[0]) < 1.5,
+        lambda two, five: (
+            in_floats(two) < 0.1
+            and in_floats(five) > 20
+            and five["exact mean is #"] < 1.5 * two["exact mean is #"]
+        ),
+        lambda f: in_floats(f) == 0,
+        lambda single, double: 1 < in_floats(single) / in_floats(double) < 1.5,
     ],
     "book/your-model": [
+        lambda path, tree: risk(path) < 0.01 and risk(tree) > 0.9,
+        lambda rare, both: (
+            risk(rare) > 0.99
+            and risk(both) == pytest.approx(risk(both.at(mass=0.1, concentration=30)), abs=0.05)
+        ),
         lambda f: np.all(curves(f)[0][:-1] <= curves(f)[1][1:]),
         lambda f: curves(f)[1][1] > 0.1 and np.ptp(curves(f)[1][4:]) < 0.08,
-        lambda f: f[1] == f[3] == 0,
+        lambda f: not np.any(curves(f)),
         lambda f: share_collapsed(f) == pytest.approx(2 / 3, abs=0.15),
         lambda f: share_collapsed(f) < 0.1,
     ],
 }
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"depth": 20, "branching": 100, "concentration": 1000}]
+)
+def test_the_code_under_your_tree_prints_what_the_sentence_says(settings, capsys):
+    explorer = explorers("book/your-model")[0]
+    frame = Frame(explorer, [control.start for control in explorer.controls], **settings)
+    exec(frame.figure["layout"]["meta"]["code"], {})
+    chance, safe = map(float, capsys.readouterr().out.split())
+    assert frame["is #%"] == pytest.approx(100 * chance, abs=0.05)
+    assert frame["1%, is #"] == pytest.approx(safe)
 
 
 @pytest.mark.parametrize("page", INTERACTIVE)

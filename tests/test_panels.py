@@ -8,6 +8,7 @@ from hypothesis import given
 from matplotlib.figure import Figure
 
 from deephier import Tower, figures, views
+from deephier._labels import placed
 from deephier.panels import Panel, height_axis, linear_axis, log_axis, tower_axis
 from tests.test_tower import towers
 
@@ -135,3 +136,28 @@ def test_a_value_next_to_one_hovers_as_its_distance_from_one():
     assert views.figure(panel, summary="")["data"][0]["text"] == [
         ["1 − 3×10<sup>−21</sup>", "0.25"]
     ]
+
+
+def unit_panel():
+    return Panel("", linear_axis("x", 0, 1), linear_axis("y", 0, 1))
+
+
+def test_a_label_moves_off_a_line_and_off_another_label():
+    clear = unit_panel().label(0.5, 0.5, "first")
+    crossed = unit_panel().curve([0, 1], [0.56] * 2).label(0.5, 0.5, "first")
+    crowded = unit_panel().label(0.5, 0.5, "first").label(0.52, 0.5, "second")
+    sides = [[label.towards for label in placed(p)[0]] for p in (clear, crossed, crowded)]
+    assert sides == [[(0, 1)], [(0, -1)], [(0, 1), (0, -1)]]
+
+
+def test_hovering_the_end_of_a_lost_path_gives_a_whole_depth_and_zero():
+    panel = Panel("", linear_axis("depth", 0, 2), tower_axis("x"))
+    path = panel.paths(Tower([[1, 1e-5, "1e-9000"]]), limit=5e-324).marks[-1]
+    assert 1 < path.x[0, 2] < 2 and (path.x_text[2], path.y_text[2]) == ("2", "0")
+
+
+def test_what_the_reference_tells_a_reader_to_paste_shows_a_picture():
+    panel = unit_panel().curve([0, 1], [0, 1])
+    assert "<svg" in views.figure(panel, summary="It rises.")._repr_html_()
+    assert figures.draw(panel)._repr_png_().startswith(b"\x89PNG")
+    assert len(repr(panel)) < 80

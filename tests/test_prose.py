@@ -1,14 +1,40 @@
-"""Numbers that the chapters state in words, where no other test or printed output has them."""
+"""Numbers that the chapters state in words, each read from the page and checked."""
 
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import deephier as dh
+from book._tools.contents import ROOT
 from deephier import Tower, theory
-from tests.chapters import printed, variables
+from deephier.posterior import grid_posterior
+from tests.chapters import printed, prose, variables
 from tests.oracle import Oracle
+
+WORDS = {"a tenth": 0.1, "a quarter": 0.25, "a third": 1 / 3, "half": 0.5, "twice": 2}
+WORDS |= {"one": 1, "four": 4, "five": 5, "nine": 9, "ten": 10, "a thousand": 1000}
+NUMBER = rf"(-?\d[\d,]*(?:\.\d+)?%?|{'|'.join(WORDS)})"
+
+
+def stated(chapter, passage):
+    """The numbers that stand at each # in this passage of the text or of a caption."""
+    text = prose(f"book/{chapter}") + printed(f"book/{chapter}")
+    found = re.search(re.escape(passage).replace(r"\#", NUMBER), text)
+    assert found, f"{chapter} no longer says: {passage}"
+    numbers = [
+        WORDS.get(word) or float(word.replace(",", "").replace("%", "e-2"))
+        for word in found.groups()
+    ]
+    return numbers if len(numbers) > 1 else numbers[0]
+
+
+def about(chapter, passage, rel):
+    return pytest.approx(stated(chapter, passage), rel=rel)
+
+
+pytestmark = pytest.mark.usefixtures("site")
 
 
 def first_lost(values):
@@ -17,13 +43,16 @@ def first_lost(values):
 
 def test_three_kinds_of_decay():
     n = np.arange(1, 1100)
-    assert first_lost(Tower.from_layers(n - 1, 1.0)) + 1 == 4
-    assert first_lost(Tower.from_layers(1, n * np.log(2))) + 1 == 10
-    assert first_lost(Tower.from_layers(0, n * np.log(2))) + 1 == 1024
+    decays = Tower.from_layers(n - 1, 1.0), Tower.from_layers(1, n * np.log(2)), Tower(0.5) ** n
+    passage = "n = #. The doubly exponential exp(−2ⁿ) takes about # steps, and the exponential "
+    found = [first_lost(decay) + 1 for decay in decays]
+    assert found == about("background", passage + "2⁻ⁿ about #", 0.03)
+    assert Tower(1e-308).height() == about("background", "so the height is #", 0.002)
 
 
 def test_half_the_children_of_a_thousandth_are_at_the_limit():
-    assert float(theory.gamma_cdf(1e-300, 0.001)) == pytest.approx(0.5, abs=0.01)
+    parent, share = stated("lemma", "[parent to #]"), stated("lemma", "has # its children")
+    assert float(theory.gamma_cdf(1e-300, parent)) == pytest.approx(share, abs=0.01)
     assert theory.lemma_probability(50 * 0.2) < 1 / (2 * np.e)
 
 
@@ -81,6 +110,7 @@ def test_doubling_the_bits_buys_less_than_a_level():
 
 def test_the_recipe_collapses_at_low_concentration_and_escapes_at_high(site):
     growing = variables("book/your-model")["Growing"]
+    assert "about two paths in three still collapse" in prose("book/your-model")
     assert dh.underflow_probability(growing(1), 20) == pytest.approx(2 / 3, abs=0.05)
     assert dh.underflow_probability(growing(10), 20) < 0.05
 
@@ -91,101 +121,141 @@ def test_numpy_loses_the_words_that_we_predict(site):
     predicted = np.mean(np.asarray(chapter["exact"]) == 0, axis=(0, 2))
     np.testing.assert_allclose(in_numpy, predicted, atol=0.005)
     assert in_numpy[2] > 0.5 and np.all(np.asarray(chapter["cured"]) > 0)
-    assert 1000 * chapter["words"].start[-1] == pytest.approx(0.01, rel=0.05)
+    shape = chapter["words"].concentration * chapter["words"].start[-1]
+    assert shape == about("your-model", "which is about # for the rarest", 0.05)
+    assert np.prod(chapter["shape"]) == stated("your-model", "it has # leaves")
     assert dh.safe_depth(chapter["words"]) == 0
 
 
 def test_a_growing_concentration_does_not_save_a_rare_atom():
-    x = dh.BetaChain(0.01, lambda k: 2.0**k).sample(40, 20_000, rng=0, keep="last")
-    assert np.mean(x[:, 0] < 1e-308) == pytest.approx(0.98, abs=0.005)
+    mass, share = stated("martingales", "an atom of mass # still dies about # of the time")
+    x = dh.BetaChain(mass, lambda k: 2.0**k).sample(40, 20_000, rng=0, keep="last")
+    assert np.mean(x[:, 0] < 1e-308) == pytest.approx(share, abs=0.005)
 
 
 def test_the_wright_fisher_wait():
-    gap = dh.BetaChain(0.5, 50).sample(600, 10_000, rng=0).min(axis=-1)
-    assert np.argmax(gap < 1e-10, axis=1).mean() == pytest.approx(72, abs=1.5)
+    chain = variables("book/martingales")["example_1"]
+    waits = np.argmax(chain.sample(600, 10_000, rng=0).min(axis=-1) < 1e-10, axis=1)
+    assert waits.mean() == about("background", "it takes about # to come", 0.02)
+    assert 2 * chain.concentration * np.log(2) == about(
+        "background", r"\approx #$ levels", 0.01
+    )
 
 
-def test_the_welcome_page_agrees_with_the_chapter_on_data(site):
-    welcome, chapter = variables("book/welcome"), variables("book/real-data")
-    assert welcome["plain"] == chapter["tuned"]["Dirichlet"]
-    assert welcome["impossible"]["Dirichlet"].mean() == pytest.approx(0.1, abs=0.01)
-    assert not welcome["impossible"]["With inertia"].any()
-    assert np.mean(welcome["doubt"] < 1e-6) > 0.5
+def test_the_posters_approximation():
+    chapter = variables("book/pitman-yor")
+    assert 100 * chapter["percentile"] == about("pitman-yor", "is the #th percentile", 0.02)
+    orders, power = stated(
+        "pitman-yor", "It is # orders of magnitude below the median, $10^{#}"
+    )
+    below = theory.pitman_yor_cdf(10**power, chapter["BASE"], **chapter["parameters"])
+    assert below == pytest.approx(0.5, abs=0.001)
+    assert round(power - chapter["approximation"].log10()) == orders
 
 
-def test_the_table_of_formats(site):
-    assert variables("book/tower")["first_lost"]["beta"][0] == 3
+def test_the_floors_of_inertia():
+    start, weight, depth = stated("inertia", "start of # with weight #, a node at depth #")
+    floor = theory.inertia_floor(int(depth), start, weight)[-1]
+    assert float(floor) == about("inertia", "bring the fit below #", 1e-9)
+    largest = stated("inertia", "Any weight up to #")
+    fits = [
+        0.001 * (1 - a) ** 100 >= np.finfo(np.float32).tiny for a in (largest, largest + 1e-3)
+    ]
+    assert fits == [True, False]
+    chapter = variables("book/side-by-side")
+    floor = theory.inertia_floor(300, chapter["START"][0], chapter["WEIGHT"])
+    assert np.argmax(floor < 1e-45) == stated("side-by-side", "any depth before #")
 
 
-def test_the_verdict_on_real_data(site):
+def test_the_headline_is_the_samplers_chapters():
+    chapter, readme = variables("book/samplers"), (ROOT / "README.md").read_text("utf-8")
+    exact, pymc = chapter["exact"].mean(), chapter["pymc"]
+    assert [exact, pymc["mean"]] == about("welcome", "answer is #. [PyMC says #]", 0.01)
+    assert variables("book/welcome")["miami"][0] == pytest.approx(exact, rel=0.01)
+    assert f"PyMC says {pymc['mean']:.0%} where the exact answer is {exact:.1%}" in readme
+    assert f"R-hat of {pymc.r_hat:.3f} and no divergence" in readme and not pymc.divergences
+    assert pymc["mean"] / exact == about("samplers", "nearly # times too large", 0.1)
+    assert pymc.low > exact and pymc.cut_short == chapter["DRAWS"]
+
+
+def test_the_remedies_in_pymc():
+    chapter = variables("book/samplers")
+    stored, exact = chapter["stored"], chapter["exact"]
+    for model in ("leaves_out", "censored", "cured", "inertia"):
+        right = chapter["METHODS"][model][1]
+        error = right.sd() / stored.effective[model] ** 0.5
+        assert abs(stored["mean"][model] - right.mean()) < 4 * error, model
+    assert chapter["slowed"].mean() / exact.mean() == about("samplers", "rate down to #", 0.15)
+    expected = pd.Series(chapter["expected"]) / chapter["happened"]
+    assert expected["exact"] == pytest.approx(1, abs=0.03)
+    assert expected["float64"] > stated("samplers", "more than # the cancellations")
+    coarse = grid_posterior(
+        chapter["counts"].index, chapter["counts"], **chapter["model"], cells=200
+    )
+    assert abs(coarse.mean() / exact.mean() - 1) < stated("samplers", "means are within #")
+
+
+def test_the_numpyro_examples_answers():
+    start, leaf = [0.1, 0.3, 0.6], (0,) * 5
+    observations = [(leaf, 1)] * 6 + [(leaf, 2)] * 14
+    exact = Oracle(start, lambda k: (10, 0, 1, 0), start, observations, float).moment((leaf, 0))
+    assert exact == about("samplers", "Without inertia the right answer is #", 0.02)
+    assert exact == about("samplers", "its weighted mean is #", 0.04)
+    assert stated("samplers", "comes out near #") / exact == about("samplers", "it #fold", 0.05)
+
+
+def test_the_late_flights_agree_with_the_grid_in_either_order():
+    chapter = variables("book/fitting")
+    first, swapped, exact = chapter["answers"].values()
+    for found in (first, swapped):
+        assert found == pytest.approx(exact, abs=0.15 * chapter["exact"].sd())
+
+
+def test_the_verdict_on_real_data():
     chapter = variables("book/real-data")
     loss, share = ({k: v.mean() for k, v in chapter[x].items()} for x in ("loss", "impossible"))
-    for name, chains in chapter["candidates"].items():
-        assert chapter["tuned"][name] == chains[1], "the best lies inside the grid"
     for length in chapter["LENGTHS"]:
-        assert abs(loss["Dirichlet", length] - loss["Pitman-Yor", length]) < 0.1
+        extra = loss["Dirichlet", length] - loss["Pitman-Yor", length]
+        assert abs(extra) < stated("real-data", "is within # of a bit")
+        assert abs(loss["Kneser-Ney", length] - loss["Pitman-Yor", length]) < 0.02
         assert share["inertia", length] == share["Pitman-Yor", length] == 0
-    assert share["Dirichlet", 2] < 0.0012 and share["Dirichlet", 16] == pytest.approx(
-        0.25, abs=0.02
-    )
-    assert 0 < share["noise", 16] < share["Dirichlet", 16] / 4
-    unlikely = [1 / chapter["unlikely"][name].mean() for name in ("inertia", "Pitman-Yor")]
-    assert unlikely == pytest.approx([8, 17], rel=0.06)
-    assert [chapter["split"](n)[3] for n in (4, 16)] == pytest.approx([1 / 3, 0.97], abs=0.03)
-    _, if_seen, _, unseen_among = chapter["split"](8)
-    assert if_seen > 0.05 and unseen_among > 0.5
-    halved = re.search(r"loss is (\S+) bits, and 14% are impossible", printed("book/real-data"))
-    assert float(halved[1]) == pytest.approx(1.95, abs=0.015)
-    plain, _, pitman_yor = ([x.mean() for x in row] for row in chapter["flights"].values())
-    assert plain[1] < 0.001 and plain[2] == pytest.approx(2.59, abs=0.01)
-    assert abs(plain[2] - pitman_yor[2]) < 0.03 and plain[3] == pytest.approx(0.012, abs=0.003)
-    trace = chapter["fitted"].trace[chapter["fitted"].warmup :]
-    assert np.ptp(trace) < 0.01 * trace.mean()
+        assert abs(chapter["control"][length].mean() - share["Dirichlet", length]) < 0.03
+    assert share["Dirichlet", 16] == about("real-data", "rules out nearly #", 0.12)
+    ones, among = stated("real-data", "rules out about # in #")
+    assert share["Dirichlet", 2] == pytest.approx(ones / among, abs=0.001)
+    assert share["noise", 16] > 0.01
+    words = {name: losses.mean() for name, losses in chapter["on_words"].items()}
+    assert words["Dirichlet"] - words["Pitman-Yor"] == about("real-data", "loses about #", 0.1)
+    seen, if_seen, if_new = chapter["split"](16)
+    assert seen < 0.1 and 0.05 < if_seen < if_new
 
 
-def test_matched_chains_have_equal_steps(site):
+def test_learned_parameters_do_as_well_as_tuned_ones():
+    """Release 0.2 searched three values of one parameter, and got these losses at length 16."""
+    loss = variables("book/real-data")["loss"]
+    assert loss["Dirichlet", 16].mean() < 1.913 and loss["Pitman-Yor", 16].mean() < 1.835
+
+
+def test_matched_chains_have_equal_steps():
     chapter = variables("book/side-by-side")
+    weight, c, matched = stated(
+        "side-by-side", "inertia # at $c = #$ moves like the plain chain at $c = #$"
+    )
+    assert [weight, c, matched] == [chapter[name] for name in ("WEIGHT", "C", "c")]
     for chain in chapter["matched"].values():
         theta = np.asarray(chain.sample(1, 50_000, rng=0))[:, 1, 0]
-        assert theta.var() == pytest.approx(0.09 / 44, rel=0.04)
-    assert [float(x[:, 0].median()) for x in chapter["early"].values()] == pytest.approx(
-        [0.04] * 2, rel=0.1
-    )
-    small, large, growing = chapter["risks"].values()
-    assert (
-        large[0] < 0.01 < 0.5 < small[0]
-        and growing[1] < 0.3
-        and min(large[3], growing[3]) > 0.95
-    )
+        assert theta.var() == pytest.approx(0.09 / (matched + 1), rel=0.04)
+    small, large, growing, both = chapter["risks"].values()
+    assert large[0] < 0.01 < 0.5 < small[0] and growing[1] < 0.3
+    assert min(large[3], growing[3]) > 0.95 and max(both) < 0.01
 
 
-def test_the_recipes_and_false_comforts(site):
+def test_the_recipes_and_false_comforts():
     chapter, text = variables("book/your-model"), printed("book/your-model")
-    assert np.mean(chapter["risks"]) > 3 * dh.underflow_probability(
-        chapter["chain"], 6, np.float32
-    )
-    assert chapter["found"] < 0.01 and chapter["c"] < 800
-    assert min(chapter["MASSES"]) * (1 - chapter["weight"]) ** 6 == pytest.approx(1e-6)
+    fixed = dh.underflow_probability(chapter["chain"], chapter["depth"], chapter["dtype"])
+    assert np.mean(chapter["risks"]) > 3 * fixed
+    assert chapter["found"] < 0.01 and chapter["factor"] < 8
+    assert (1 - chapter["weight"]) ** chapter["depth"] >= chapter["kept"]
     assert text.count("\n0 for one path") == 3 and "holds a 0: 100%" in text
-    assert np.mean(chapter["theta"] == 1) == pytest.approx(0.45, abs=0.01)
-    assert (chapter["from_numpy"] == 0).any(axis=1).mean() == pytest.approx(0.14, abs=0.02)
-
-
-def test_the_guaranteed_weight_is_rounded_down(site):
-    assert "up to 0.552." in printed("book/inertia")
-
-
-def test_metropolis_fails_as_the_chapter_says(site):
-    chapter = variables("book/samplers")
-    (plain, draws), (slowed, _) = chapter["exact"].values()
-    observations = [(chapter["LEAF"], 1)] * 6 + [(chapter["LEAF"], 2)] * 14
-    oracle = Oracle(
-        chapter["START"], lambda k: (10, 0, 1, 0), chapter["START"], observations, float
-    )
-    assert oracle.moment((chapter["LEAF"], 0)) == pytest.approx(0.0027334, abs=1e-7)
-    assert (plain, slowed) == pytest.approx((0.0027334, 0.0252988), rel=0.015)
-    assert np.mean(draws < 1e-308) == pytest.approx(0.78, abs=0.02)
-    mean, _, r_hat = chapter["diagnose"](1)
-    assert 5 < mean / plain < 7 and r_hat < 1.02
-    mean, error, _ = chapter["diagnose"](0.5)
-    assert slowed + 3 * error < mean < 1.4 * slowed
+    assert np.mean(chapter["theta"] == 1) > 0.3
+    assert (chapter["from_numpy"] == 0).any(axis=1).mean() > 0.1

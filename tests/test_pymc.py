@@ -36,11 +36,15 @@ def agrees(row, posterior):
 
 @pytest.mark.slow
 def test_the_ordinary_model_finds_the_restricted_posterior(printed, stored):
-    row, _ = pymc_run.measure(printed, "ordinary", chains=2, tune=300, draws=200)
+    arguments = printed["ordinary"], printed["counts"], printed["START"], printed["C"]
+    trace = printed["run"](*arguments, chains=2, tune=300, draws=200, progressbar=False)
     exact, restricted = on_grid(printed), on_grid(printed, dtype=np.float64)
-    for found in (row, stored.loc["ordinary"]):
-        assert agrees(found, restricted) and not agrees(found, exact)
-        assert found["r_hat"] < 1.03 and found["cut_short"] > 0
+    # Only roughly, since a leaf's range ends where the trajectories do and not at -709.
+    for mean in (trace.posterior["population"].mean().item(), stored["mean"]["ordinary"]):
+        assert abs(mean - restricted.mean()) < 0.3 * restricted.sd()
+        assert mean > exact.mean() + 5 * exact.sd()
+    assert -20_000 < trace.posterior["hour_logodds__"].min() < -709
+    assert np.mean(trace.sample_stats["n_steps"] == 1023) > 0.9
 
 
 @pytest.mark.slow

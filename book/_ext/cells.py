@@ -7,8 +7,6 @@ from typing import Any
 
 from sphinx.application import Sphinx
 
-from deephier.explorer import MIME_TYPE
-
 Cell = dict[str, Any]
 
 # [settings](#view?depth=3), which Jupyter's explorers follow as it stands.
@@ -54,7 +52,7 @@ def _solution(cell: Cell) -> list[Cell]:
 def _code(cell: Cell, earlier: list[Cell]) -> Cell:
     """Folded cells with nothing to show join the next figure, so that it has one fold."""
     tags = cell["metadata"]["tags"]
-    is_explorer = any(MIME_TYPE in output.get("data", {}) for output in cell["outputs"])
+    is_explorer = any("explorer" in output.get("metadata", {}) for output in cell["outputs"])
     if not is_explorer and not {"hide-input", "hide-cell"} & set(tags):
         return cell
     if earlier and "mystnb" in earlier[-1]["metadata"] and not earlier[-1]["outputs"]:

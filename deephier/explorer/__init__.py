@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from deephier.explorer._definition import MIME_TYPE, Explorer, Slider, View
+from deephier.explorer._definition import Explorer, Slider, View
 
-__all__ = ["MIME_TYPE", "Slider", "explore"]
+__all__ = ["Slider", "explore"]
 
 # The book's Sphinx extension sets this to the folder in which the site keeps its frames.
 FRAMES_VARIABLE = "DEEPHIER_FRAMES"

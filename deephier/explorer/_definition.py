@@ -20,8 +20,6 @@ View: TypeAlias = Callable[..., Any]
 
 MAX_POSITIONS = 10_000
 PLAY_INTERVAL_MS = 400
-# It marks the output of an explorer, for the book's build.
-MIME_TYPE = "application/vnd.deephier.explorer+json"
 
 
 @dataclass(frozen=True)
@@ -115,7 +113,7 @@ class Explorer:
             figure = figure.to_plotly_json()
         elif not isinstance(figure, dict) or "data" not in figure:
             raise TypeError("view must return a Plotly figure, or a dict with a 'data' list")
-        elif _has_shorthand(figure):
+        elif not hasattr(figure, "panels") and _has_shorthand(figure):
             figure = _spelled_out(figure)
         layout = figure.get("layout", {})
         meta = layout.get("meta")

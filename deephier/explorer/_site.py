@@ -12,7 +12,6 @@ from typing import Any
 from deephier._typeset import as_html, as_words
 from deephier.explorer._definition import (
     MAX_POSITIONS,
-    MIME_TYPE,
     PLAY_INTERVAL_MS,
     Control,
     Explorer,
@@ -32,8 +31,9 @@ class Published:
     def _repr_html_(self) -> str:
         return self.markup
 
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
-        return {MIME_TYPE: {"name": self.explorer.name}}
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Metadata by which the book's build knows this output."""
+        return {}, {"explorer": self.explorer.name}
 
     def __repr__(self) -> str:
         return "An interactive figure"

@@ -65,11 +65,11 @@ def _hazards(
 ) -> Array:
     """Minus the logarithm of the chance that no leaf is lost, at depths 1, 2, …"""
     edges, steps = _grid(c, least, width)
-    steps = np.vstack([steps, _children(np.array([rarer]), c, edges)])  # the root goes last
+    from_root = _children(np.array([rarer]), c, edges)
     # For each cell, the chance that a node in it has a lost descendant so many levels down.
     lost, hazards = np.eye(1, len(edges))[0], np.empty(depth)
     for k in range(depth):
-        by_one_child = np.minimum(steps @ lost, 1)  # a row's sum may round to more
+        by_one_child = np.minimum(np.r_[steps @ lost, from_root @ lost], 1)  # sums round up
         hazard = -branching * np.log1p(-by_one_child)
         lost, hazards[k] = -np.expm1(-hazard[:-1]), hazard[-1]
     return hazards

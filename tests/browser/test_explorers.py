@@ -106,27 +106,31 @@ def test_every_slider_draws_what_python_computes(visit, served, site, name, from
         assert_links_set_the_sliders(page, name)
 
 
+def fall(page):
+    return page.locator("#explorer-collapse")
+
+
 def test_the_address_restores_every_slider_and_reset_clears_it(visit):
     page = visit(WELCOME)
     defaults = values(page)
-    page.get_by_label("concentration", exact=True).press("Home")
-    page.get_by_label("depth", exact=True).press("ArrowLeft")
+    fall(page).get_by_label("concentration", exact=True).press("Home")
+    fall(page).get_by_label("depth", exact=True).press("ArrowLeft")
     expect(page).to_have_url(re.compile(r"collapse\.depth=19&collapse\.concentration=0\.3"))
     moved = values(page)
     assert values(visit(WELCOME, "?" + page.url.split("?")[1])) == moved != defaults
-    page.get_by_role("button", name="Reset").click()
+    fall(page).get_by_role("button", name="Reset").click()
     assert values(page) == defaults and "?" not in page.url
 
 
 def test_a_value_between_grid_points_goes_to_the_nearest(visit):
-    assert values(visit(WELCOME, "?collapse.concentration=9"))[1] == "10"
+    assert values(visit(WELCOME, "?collapse.concentration=9"))[-2] == "10"
 
 
 @pytest.mark.parametrize("damage", ["", "NaN", "-4", "1e999", "%E0%A4%A", "<b id=intruder>3"])
 def test_a_damaged_address_gives_the_defaults(visit, damage):
     page = visit(WELCOME, f"?collapse.depth={damage}&collapse.concentration={damage}")
-    explorer = explorers(WELCOME)[0]
-    assert_shows(page.locator(".dh-explorer"), explorer, starts(explorer))
+    explorer = explorers(WELCOME)[1]
+    assert_shows(fall(page), explorer, starts(explorer))
     assert page.locator("#intruder").count() == 0
 
 
@@ -136,54 +140,56 @@ def test_a_damaged_address_gives_the_defaults(visit, damage):
 def test_a_failed_frame_gives_a_message_and_no_stale_plot(visit, fault):
     page = visit(WELCOME)
     page.route("**/_frames/**", fault)
-    page.get_by_label("concentration", exact=True).press("End")
-    expect(page.locator(".dh-error")).to_contain_text("could not be loaded")
-    expect(page.locator(".dh-plot .main-svg").first).to_be_hidden()
+    fall(page).get_by_label("concentration", exact=True).press("End")
+    expect(fall(page).locator(".dh-error")).to_contain_text("could not be loaded")
+    expect(fall(page).locator(".dh-plot .main-svg").first).to_be_hidden()
     page.unroute("**/_frames/**")
-    page.get_by_label("concentration", exact=True).press("ArrowLeft")
-    expect(page.locator(".dh-plot .main-svg").first).to_be_visible()
-    expect(page.locator(".dh-error")).to_be_empty()
+    fall(page).get_by_label("concentration", exact=True).press("ArrowLeft")
+    expect(fall(page).locator(".dh-plot .main-svg").first).to_be_visible()
+    expect(fall(page).locator(".dh-error")).to_be_empty()
 
 
 def test_a_late_frame_does_not_replace_a_newer_one(visit):
     page, held = visit(WELCOME), []
     page.route("**/frames-4-0.js", lambda route: held.append(route))
     slider, element = (
-        page.get_by_label("concentration", exact=True),
-        page.locator(".dh-explorer"),
+        fall(page).get_by_label("concentration", exact=True),
+        fall(page),
     )
     for position in (4, 0):
         slider.fill(str(position))
-    assert_shows(element, explorers(WELCOME)[0], [19, 0, 0])
+    assert_shows(element, explorers(WELCOME)[1], [19, 0, 0])
     with page.expect_response("**/frames-4-0.js"):
         held[0].continue_()
     page.wait_for_timeout(300)
-    assert_shows(element, explorers(WELCOME)[0], [19, 0, 0])
+    assert_shows(element, explorers(WELCOME)[1], [19, 0, 0])
 
 
 def test_neighbouring_frames_are_fetched_ahead(visit):
     page = visit(WELCOME)
     with page.expect_request("**/frames-3-0.js"):
-        page.get_by_label("concentration", exact=True).press("End")
-    assert values(page)[1] == "30"
+        fall(page).get_by_label("concentration", exact=True).press("End")
+    assert values(page)[-2] == "30"
 
 
 def test_play_runs_to_the_last_depth_and_stops(visit):
     page = visit(WELCOME, "?collapse.depth=17")
-    page.get_by_role("button", name="Play depth").click()
-    expect(page.get_by_label("depth", exact=True)).to_have_attribute("aria-valuetext", "20")
-    expect(page.get_by_role("button", name="Play depth")).to_be_visible()
+    fall(page).get_by_role("button", name="Play depth").click()
+    expect(fall(page).get_by_label("depth", exact=True)).to_have_attribute(
+        "aria-valuetext", "20"
+    )
+    expect(fall(page).get_by_role("button", name="Play depth")).to_be_visible()
 
 
 def test_touch_moves_a_slider(visit):
     page = visit(WELCOME, has_touch=True, viewport={"width": 375, "height": 740})
-    page.get_by_label("depth", exact=True).tap(position={"x": 3, "y": 16})
-    assert values(page)[0] == "1"
+    fall(page).get_by_label("depth", exact=True).tap(position={"x": 3, "y": 16})
+    assert values(page)[-3] == "1"
 
 
 def test_fast_dragging_ends_on_the_right_frame(visit):
     page = visit(WELCOME)
-    page.get_by_label("depth", exact=True).evaluate(
+    fall(page).get_by_label("depth", exact=True).evaluate(
         """async slider => {
             for (let move = 0; move <= 60; move++) {
                 slider.value = 7 * move % 19;
@@ -192,18 +198,22 @@ def test_fast_dragging_ends_on_the_right_frame(visit):
             }
         }"""
     )
-    assert_shows(page.locator(".dh-explorer"), explorers(WELCOME)[0], [7 * 60 % 19, 1, 0])
+    assert_shows(fall(page), explorers(WELCOME)[1], [7 * 60 % 19, 1, 0])
 
 
 def test_hover_prints_the_value_of_the_current_frame(visit):
     page = visit(WELCOME)
-    page.get_by_label("concentration", exact=True).press("Home")
-    assert_shows(page.locator(".dh-explorer"), explorers(WELCOME)[0], [19, 0, 0])
-    text = page.locator(".dh-plot").evaluate(
-        """plot => {
+    fall(page).get_by_label("concentration", exact=True).press("Home")
+    assert_shows(fall(page), explorers(WELCOME)[1], [19, 0, 0])
+    text = (
+        fall(page)
+        .locator(".dh-plot")
+        .evaluate(
+            """plot => {
             Plotly.Fx.hover(plot, [{curveNumber: 2, pointNumber: 20}], 'x3y3');
             return plot.data[2].text[20];
         }"""
+        )
     )
     assert "<sup>" in text
     shown = page.locator(".hovertext").text_content().replace("\u200b", "")
@@ -249,8 +259,60 @@ def test_figures_and_explorers_can_be_saved_whatever_the_theme(visit):
         path = download.value.path()
         if selector == ".dh-save":
             pixels = matplotlib.image.imread(path, "png")[..., :3]
+            assert pixels[-50:].min() < 0.2, "the settings are written below the plot"
             assert pixels.shape[1] == 1520 and pixels.mean() > 0.9 and pixels.min() < 0.2
         else:
             assert download.value.suggested_filename == "lemma-figure-1.svg"
             words = "".join(ElementTree.parse(path).getroot().itertext())
             assert "Density of log Y" in words and "Cdf of log Y" in words
+
+
+PHONE = {"width": 375, "height": 667}
+
+
+@pytest.mark.parametrize("viewport", [LAPTOP, PHONE])
+def test_the_tree_and_its_slider_are_on_the_first_screen(visit, viewport):
+    page = visit(WELCOME, viewport=viewport)
+    for selector in ("article h1", "#explorer-cafes .dh-stage", "#explorer-cafes [type=range]"):
+        expect(page.locator(selector).last).to_be_in_viewport(ratio=1)
+
+
+@pytest.mark.parametrize("by_touch", [False, True])
+def test_pointing_at_a_leaf_lights_its_path(visit, by_touch):
+    page = visit(WELCOME, viewport=PHONE if by_touch else LAPTOP, has_touch=by_touch)
+    tree = page.locator("#explorer-cafes")
+    leaf = tree.locator(".scatterlayer .point").nth(40).bounding_box()
+    (page.touchscreen.tap if by_touch else page.mouse.move)(leaf["x"] + 3, leaf["y"] + 3)
+    expect(tree.locator(".hovertext")).to_contain_text(re.compile("world: θ = 0.5.*café: θ = "))
+    assert len(tree.locator(".dh-trail").get_attribute("points").split()) == 8
+    tree.get_by_label("concentration").press("End")
+    expect(tree.locator(".dh-trail")).to_have_count(0)
+
+
+def test_the_code_for_your_tree_follows_the_sliders_and_can_be_copied(visit):
+    page = visit("book/your-model", permissions=["clipboard-read", "clipboard-write"])
+    mine = page.locator("#explorer-my_tree")
+    mine.get_by_label("branching").press("End")
+    expect(mine.locator(".dh-live .dh-code")).to_contain_text("branching=100")
+    mine.get_by_role("button", name="Copy code").click()
+    assert "branching=100" in page.evaluate("navigator.clipboard.readText()")
+
+
+@pytest.mark.parametrize("viewport", [LAPTOP, PHONE])
+def test_a_thing_to_try_shows_its_sentence_with_the_plot(visit, viewport):
+    page = visit("book/noise", viewport=viewport)
+    page.get_by_role("link", name="depth 10").click()
+    for part in (".dh-hint", ".dh-stage"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.98)
+    page.locator(".dh-hint").get_by_role("link", name="depth 60").click()
+    assert values(page)[::3] == ["60", "10000"]
+    assert page.get_by_role("button", name="Back to top").count() == 0
+
+
+def test_without_plotly_the_still_picture_stands(visit):
+    page = visit("book/lemma")
+    page.route("**/plotly.min.js*", lambda route: route.abort())
+    page.reload()
+    expect(page.locator(".dh-explorer")).to_contain_text("did not load")
+    expect(page.locator(".dh-still svg").first).to_be_visible()
+    expect(page.locator(".dh-controls")).to_be_hidden()

@@ -72,8 +72,9 @@ def test_a_plot_follows_typing_and_links_and_survives_on_a_slow_machine(browser,
         box = page.locator(".dh-explorer input[type=text]").first
         box.fill("-1")
         box.press("Enter")
-        expect(page.locator(".dh-summary")).to_contain_text("ValueError", timeout=60_000)
-        expect(page.locator(".dh-summary summary")).to_have_text("Traceback")
+        expect(page.locator(".dh-summary")).to_contain_text("cannot be -1", timeout=60_000)
+        expect(box).to_have_value("1")
+        expect(page.get_by_text("Run this cell again")).to_be_visible()
         box.fill("7.5")
         box.press("Enter")
         settings = {"parent": 0.001, "concentration": 7.5}

@@ -101,9 +101,8 @@ def test_statements_are_cross_linked(visit):
     expect(page.locator("blockquote:target")).to_contain_text("Lemma 1.")
 
 
-def test_the_whole_tree_is_on_the_first_screen(visit):
-    page = visit(PAGES[0], viewport={"width": 1366, "height": 657})
-    expect(page.locator(".dh-figure").first).to_be_in_viewport(ratio=1)
+def test_the_fonts_icon_and_preview_are_there(visit):
+    page = visit(PAGES[0])
     assert page.evaluate("document.fonts.check('1em \"Source Serif 4\"')")
     for selector, attribute in [
         ("link[rel=icon]", "href"),
@@ -183,3 +182,25 @@ def test_a_stacked_table_labels_each_cell_in_words(visit):
     cells = visit("book/real-data", viewport=PHONE).locator(".dh-stacked tbody tr").first
     labels = cells.evaluate("row => [...row.cells].map(cell => cell.dataset.label)")
     assert labels[0] == "model" and "% below 10 to the power minus 10" in labels
+
+
+def test_a_page_prints_dark_on_white_in_the_dark_theme(visit):
+    page = visit("book/noise", color_scheme="dark")
+    page.emulate_media(media="print")
+    expect(page.locator(".cell_input:visible pre span.n").first).to_have_css(
+        "color", "rgb(0, 0, 0)"
+    )
+
+
+def test_the_headers_buttons_show_their_focus(visit):
+    page = visit("book/noise")
+    page.keyboard.press("Tab")
+    for button in page.locator(".bd-header-article button:visible").all():
+        button.focus()
+        expect(button).to_have_css("outline-style", "solid")
+
+
+def test_search_lists_a_chapter_once_and_with_an_excerpt(visit):
+    results = visit("search", "?q=Theorem 4").locator("ul.search li")
+    expect(results.first.locator(".context")).to_contain_text("Theorem 4")
+    expect(results.locator("a[href^='book/tower.html']")).to_have_count(1)

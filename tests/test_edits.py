@@ -1,0 +1,198 @@
+"""A reader edits a chapter's parameters and runs it. Simulation and theory must still agree."""
+
+import ast
+import re
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import deephier as dh
+from book._tools.contents import cells
+from deephier.explorer._definition import Explorer
+
+pytestmark = pytest.mark.slow
+
+
+class Edited:
+    """A chapter, run with some of its text replaced. Explorers draw only when asked."""
+
+    def __init__(self, chapter, edits):
+        self.sources = [cell.source for cell in cells(f"book/{chapter}", "code")]
+        self.names, self.explorers, self.shown = {}, {}, []
+        for old, new in edits.items():
+            self.edit(old, new)
+        for source in self.sources:
+            self.run(source)
+
+    def edit(self, old, new):
+        assert "".join(self.sources).count(old) == 1, f"{old} must be written once"
+        self.sources = [source.replace(old, new) for source in self.sources]
+        return next(source for source in self.sources if new in source)
+
+    def run(self, source):
+        *body, last = ast.parse(source).body
+        self.names["explore"] = self._explore  # in place of the one that was imported
+        if isinstance(last, ast.Expr):
+            exec(compile(ast.Module(body, []), "cell", "exec"), self.names)
+            self.shown.append(repr(eval(ast.unparse(last), self.names)))
+        else:
+            exec(source, self.names)
+
+    def _explore(self, view, **sliders):
+        self.explorers[view.__name__] = Explorer(view, sliders)
+
+    def __getitem__(self, name):
+        return self.names[name]
+
+    def frame(self, name, **settings):
+        explorer = self.explorers[name]
+        arguments = explorer.arguments(c.start for c in explorer.controls) | settings
+        return explorer.frame(arguments)[0]
+
+    def numbers(self, pattern):
+        found = re.search(pattern.replace("#", r"([\d.e-]*\d)"), "\n".join(self.shown))
+        return [float(text) for text in found.groups()]
+
+
+def gap(panel):
+    """The greatest distance of a panel's dots from its first line."""
+    dots, line = (next(m for m in panel.marks if m.kind == k) for k in ("dots", "lines"))
+    return np.abs(np.interp(dots.x[0], line.x[0], line.y[0]) - dots.y[0]).max()
+
+
+def test_welcome():
+    book = Edited("welcome", {"[0.5, 0.5], 20": "[0.2, 0.8], 3"})
+    chain = book["REMEDIES"]["none"](5)
+    children = [book["cafe_tree"](chain, seed, 20)[1][:, 0] for seed in range(200)]
+    draws = np.asarray(np.concatenate(children))
+    assert stats.kstest(draws, stats.beta(1, 4).cdf).pvalue > 0.01
+    assert stats.kstest(draws, stats.beta(2.5, 2.5).cdf).pvalue < 1e-6
+    assert book.frame("cafes").panels[0].marks[-1].y_text[0].startswith("world: θ = 0.2\n")
+
+
+def test_background():
+    book = Edited("background", {"start=1, concentration=1": "start=0.2, concentration=0.5"})
+    assert book["median"][-1].height() == pytest.approx(book["exact"][-1].height(), abs=0.15)
+
+
+def test_lemma():
+    book = Edited("lemma", {"SHAPE = 0.2": "SHAPE = 0.003"})
+    assert gap(book["cdf"]) < 0.02 and book.numbers(r"Gamma\(#, 1\)") == [0.003]
+    assert "shape 0.003" in repr(book.frame("lemma"))
+
+
+def test_martingales():
+    edits = {"start=0.5, concentration=50": "start=0.1, concentration=7", "beta=3": "beta=1"}
+    book = Edited("martingales", edits)
+    left, first = book.numbers("it is #, against #")
+    assert first == 0.09 and left == pytest.approx(first / 2, rel=0.08)
+    assert re.search(r"and (8|9|1[0-2])% are above", repr(book.frame("beta_chain")))
+    assert re.search(r"mean 0\.(4[89]|5[01])", repr(book.frame("urn_chain")))
+
+
+def test_tower():
+    edits = {"start=1, concentration=1": "start=3, concentration=2"}
+    book = Edited("tower", edits | {"0.5], concentration=1": "0.5], concentration=3"})
+    assert gap(book.frame("heights", depth=100).panels[1]) < 0.04
+    assert book.numbers("p-value of #")[0] > 0.01
+    assert np.all(book["late"] < book["bound"])
+    assert book["bound"][1] / book["bound"][0] == pytest.approx(3 / 4)
+
+
+def test_processes():
+    book = Edited("processes", {"BETA_MASS = 30, 3": "BETA_MASS = 10, 5"})
+    assert book.numbers("mean is # and the variance #") == pytest.approx([5, 5], rel=0.15)
+    assert book.frame("measures", depth=0).panels[0].marks[-1].x.size == 11
+
+
+def test_posterior():
+    book = Edited("posterior", {'"], 3, 1': '"], 2, 4'})
+    approximate, exact = book.numbers("2 up: approximately #, exactly #")
+    assert exact == pytest.approx(approximate, rel=0.01)
+    assert exact == pytest.approx(dh.ancestor_posterior("1e-100", 2, 4).mean(), abs=1e-5)
+    mean = dh.ancestor_posterior("1e-1000000000", 2, 4).mean()
+    assert f"mean is {mean:.3g}." in repr(book.frame("ancestor"))
+
+
+def test_noise():
+    edits = {"noise=0.1": "noise=0.01", "[0.91] + [0.01] * 9": "[0.6] + [0.1] * 4"}
+    book = Edited("noise", edits)
+    assert gap(book["mean"]) < 0.05 and book.numbers("ε = # and # atoms") == [0.01, 5]
+    exact, simulated = book.numbers("variance is # exactly, and #")
+    assert simulated == pytest.approx(exact, rel=0.05)
+    assert book.frame("noise_mixing").panels[0].marks[1].y[0, -1] == book["exact"][60]
+
+
+def test_pitman_yor():
+    edits = {"BASE = 0.1": "BASE = 0.3", '"discount": 0.05': '"discount": 0.4'}
+    book = Edited("pitman-yor", edits | {"discount=[0.5, 0.6]": "discount=[0.3, 0.9]"})
+    assert book.numbers(r"PYP\(#, #\)") == [0.1, 0.4]
+    assert np.mean(book["mass"] < book["approximation"]) == pytest.approx(
+        book["percentile"], abs=0.01
+    )
+    assert gap(book.frame("pitman_yor").panels[1]) < 0.05
+    simulated, exact, _ = book["variances"].values()
+    assert simulated == pytest.approx(exact, rel=0.02)
+
+
+def test_inertia():
+    edits = {"plain, weight=0.5": "plain, weight=0.9", "start=1,": "start=0.01,"}
+    book = Edited("inertia", edits | {"START = 0.5": "START = 0.99"})
+    lowest = book["slowed"].sample(60, 12, rng=0).min(axis=0)
+    np.testing.assert_allclose(lowest.log(), book["floor"].log(), atol=0.5)
+    paths, floor = book.frame("inertia").panels[1].marks
+    np.testing.assert_allclose(paths.y.min(axis=0), floor.y[0], atol=0.1)
+    assert book.numbers("With weight #") == [0.9]
+
+
+def test_side_by_side():
+    edits = {"[0.1, 0.9], 0.1, 0.5": "[0.3, 0.7], 0.2, 0.8", "= 10, 0.5": "= 4, 0.3"}
+    for chain in Edited("side-by-side", edits)["matched"].values():
+        theta = np.asarray(chain.sample(1, 50_000, rng=0))[:, 1, 0]
+        assert theta.var() == pytest.approx(0.21 * 0.8**2 / 5, rel=0.04)
+
+
+def test_your_model():
+    mine = "dh.Inertia(dh.BetaChain(0.01, [30, 20, 10]), 1)"
+    edits = {"dh.DirichletChain(start=MASSES, concentration=100)": mine}
+    book = Edited("your-model", edits | {"[8, 5, 4, 3, 2, 2]": "[3, 3, 3]"})
+    assert book["lost"].shape == (4000,) and book["last"].shape == (20_000, 2)
+    assert np.mean(book["risks"]) == pytest.approx(np.mean(book["last"][:, 0] < 1e-45), abs=0.1)
+    assert book["found"] < 0.01 and book["factor"] > 8
+
+    def risk():
+        summary = repr(book.frame("risk", chain="Dirichlet", concentration=100, depth=5))
+        return float(re.search(r"and (\S+) ±", summary)[1])
+
+    assert risk() == 0
+    book.run(book.edit("MASSES = [0.1, 0.3, 0.6]", "MASSES = [0.001, 0.399, 0.6]"))
+    assert risk() == pytest.approx(dh.theory.tree_risk(5, 0.001, 100, 1)[5], abs=0.03)
+
+
+def test_samplers():
+    book = Edited("samplers", {"0.5, [2, 130, 1.3, 1.9]  #": "0.2, [9, 40, 30, 30]  #"})
+    exact = book["exact"]
+    assert abs(book["ours"]["mean"] - exact.mean()) < 0.15 * exact.sd()
+    assert "other settings than yours" in book["label"]
+    drawn = float(re.search(r"exact mean is (\S+)%", repr(book.frame("in_floats")))[1])
+    assert drawn == pytest.approx(100 * exact.mean(), abs=0.15)
+
+
+def test_fitting():
+    edits = {'"carrier"], [2, 100, 100]': '"month"], [2, 9, 300]', "[0.5, 0.5]": "[0.2, 0.8]"}
+    first, second, exact = Edited("fitting", edits)["answers"].values()
+    assert first == pytest.approx(exact, abs=0.02) and second == pytest.approx(exact, abs=0.02)
+
+
+def test_real_data():
+    edits = {
+        "slice(0, 100_000), slice(100_000, 120_000)": "slice(0, 12_000), slice(12_000, 16_000)",
+        "slice(120_000, 140_000)": "slice(16_000, 20_000)",
+        "0.01, 0.9, [2, 4, 8, 16]": "0.05, 0.5, [2, 3]",
+    }
+    book = Edited("real-data", edits)
+    floor, least = book.numbers("The floor is #. The least drawn was #")
+    assert floor == pytest.approx(0.5**4 / len(book["atoms"]), rel=0.05) and least >= floor
+    rival, ours = (book["loss"][name, 3].mean() for name in ("Kneser-Ney", "Pitman-Yor"))
+    assert ours == pytest.approx(rival, abs=0.05)
