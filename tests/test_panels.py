@@ -33,7 +33,7 @@ def test_paths_are_one_trace_with_their_values_as_hover_text():
     x = Tower([[1, "1e-400"], [0.5, "10^-10^400"]])
     panel = Panel("<i>", linear_axis("depth", 0, 1), AXIS).paths(x).histogram(x[:, 1])
     figure = views.figure(panel, summary="")
-    paths, _ = go.Figure(figure).data
+    paths, *_ = go.Figure(figure).data
     assert paths.x == (0, 1, None, 0, 1)
     assert paths.text == ("1", "10<sup>−400</sup>", "", "0.5", "10<sup>−10<sup>400</sup></sup>")
     assert figure["layout"]["annotations"][0]["text"] == "<b>&lt;i&gt;</b>"
