@@ -31,7 +31,9 @@ sphinx:
     html_static_path: [book/_static]
     html_css_files: [fonts.css, book.css, explorer.css]
     html_favicon: book/_static/favicon.svg
+    ogp_site_name: Deep Bayesian Hierarchies
     ogp_image: _static/preview.png
+    ogp_image_alt: A tree that is grey at its root, and solid blue or orange at most leaves
     ogp_social_cards: {enable: false}
     ogp_custom_meta_tags: ['<meta name="twitter:card" content="summary_large_image">']
     mathjax_path: mathjax/tex-chtml.js

@@ -1,3 +1,4 @@
+import ast
 import json
 import math
 import re
@@ -90,6 +91,9 @@ def test_cells_are_short_and_folded_for_jupyterlab(page):
         # JupyterLab shows the first line of a folded cell.
         assert "solution" not in tags or cell.source.startswith("# Solution\n")
         assert "solution" not in tags or "print(" not in cell.source
+        # Only a cell's last expression is shown.
+        last = ast.unparse(ast.parse(cell.source).body[-1])
+        assert "figures.answer(" not in cell.source or last.startswith("figures.answer(")
         assert not re.search(r'\.(curve|paths|dots|histogram)\([^()]*, "(?!.*=)', cell.source)
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from book._tools.contents import INTERACTIVE
 from deephier import Tower
+from deephier.explorer._definition import as_json
 from tests.chapters import explorers, things_to_try
 
 pytestmark = pytest.mark.usefixtures("site")
@@ -34,13 +35,16 @@ class Frame:
         return Tower(re.search(pattern, self.summary)[1].replace(",", ""))
 
     def __getitem__(self, passage):
-        return float(self.exactly(passage))
+        return float(f"{self.exactly(passage):.12g}")  # a Tower holds 100 by its logarithm
 
     def at(self, **changes):
         return Frame(self.explorer, self.indices, **changes)
 
     def marks(self, panel, kind="lines"):
         return [mark for mark in self.panels[panel].marks if mark.kind == kind]
+
+    def drawn(self):
+        return as_json(self.figure)
 
     def off_the_axes(self):
         return [
@@ -81,7 +85,7 @@ def test_widening_any_slider_gives_a_figure_with_axes_to_match(page):
                 assert frame.off_the_axes() == [], (explorer.name, control.name, value)
                 assert "nan" not in frame.summary.split()
                 if value != control.values[control.start]:
-                    assert repr(frame.panels) != repr(default.panels)
+                    assert frame.drawn() != default.drawn()
 
 
 @pytest.mark.parametrize("page", INTERACTIVE)
@@ -289,7 +293,7 @@ PROMISES = {
         lambda single, double: 1 < in_floats(single) / in_floats(double) < 1.5,
     ],
     "book/your-model": [
-        lambda path, tree: risk(path) < 0.01 and risk(tree) > 0.9,
+        lambda path, tree: risk(path) < 0.05 and risk(tree) > 0.99,
         lambda rare, both: (
             risk(rare) > 0.99
             and risk(both) == pytest.approx(risk(both.at(mass=0.1, concentration=30)), abs=0.05)

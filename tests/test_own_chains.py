@@ -42,6 +42,13 @@ def test_a_numpy_call_inside_a_step_warns_and_counts():
         assert dh.underflow_probability(chain, 20, size=2000) > EXACT_RISK - 0.02
 
 
+def test_a_step_needs_no_module():
+    """As when it was defined by `exec`, or in some consoles."""
+    chain = chain_of(Tower(8), lambda parents, rng: parents / 2)
+    type(chain).step.__module__ = None
+    assert np.allclose(chain.sample(2, size=1)[0], [8, 4, 2])
+
+
 def test_declared_zeros_are_not_lost():
     def thin(parents, rng):
         return parents * (rng.random(parents.shape) < 0.5).astype(float)

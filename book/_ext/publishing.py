@@ -93,7 +93,9 @@ def add_links(app: Sphinx, page: str, template: str, context: Any, doctree: Any)
 
 def set_address(app: Sphinx, config: Any) -> None:
     """For sphinxext-opengraph, which writes the previews of links."""
-    config.ogp_site_url = _public("") or "../"  # every page is one folder down
+    config.ogp_site_url = _public("") or ""
+    if not config.ogp_site_url:
+        config.ogp_image = f"../{config.ogp_image}"  # every page is one folder down
 
 
 def setup(app: Sphinx) -> dict[str, Any]:

@@ -229,7 +229,7 @@ def checked_root(chain: Chain) -> Tower:
 def checked_step(chain: Chain, parents: Tower, k: int, rng: np.random.Generator) -> Tower:
     what = f"what {type(chain).__name__}.step returns"
     # A reader's step may write `parents *= 2`, which must not reach the level above.
-    is_ours = type(chain).step.__module__.startswith(__package__)
+    is_ours = (type(chain).step.__module__ or "").startswith("deephier.")
     children = as_tower(what, chain.step(parents if is_ours else parents.copy(), k, rng))
     if children.shape != parents.shape:
         raise ValueError(

@@ -110,6 +110,8 @@ def test_the_fonts_icon_and_preview_are_there(visit):
     ]:
         address = urljoin(page.url, page.locator(selector).get_attribute(attribute))
         assert os.environ.get("DEEPHIER_ADDRESS") or page.request.get(address).ok
+    site_name = page.locator("[property='og:site_name']").get_attribute("content")
+    assert site_name in page.title()
 
 
 def test_static_figures_take_the_pages_ink_in_the_dark(visit):
