@@ -11,6 +11,20 @@
     return copy.textContent.trim();
   }
 
+  // Pandas writes two rows of headings, and merges repeated labels. Stacking needs a plain grid.
+  function flattenFrame(table) {
+    const [headings, indexNames] = table.tHead.rows;
+    for (const name of indexNames?.cells ?? []) headings.cells[name.cellIndex].append(name.textContent);
+    indexNames?.remove();
+    for (const row of table.tBodies[0].rows) {
+      for (const cell of [...row.cells].filter((merged) => merged.rowSpan > 1)) {
+        const below = row.nextElementSibling;
+        below.insertBefore(cell.cloneNode(true), below.cells[cell.cellIndex]).rowSpan -= 1;
+        cell.rowSpan = 1;
+      }
+    }
+  }
+
   function fitTables() {
     for (const table of all("article table")) {
       table.classList.remove("dh-stacked");
@@ -108,5 +122,6 @@
     .then(() => window.MathJax?.startup?.promise)
     .then(() => document.fonts.ready)
     .then(fit);
+  all("article table.dataframe").forEach(flattenFrame);
   fitTables();
 })();

@@ -186,6 +186,15 @@ def test_a_stacked_table_labels_each_cell_in_words(visit):
     assert labels[0] == "model" and "% below 10 to the power minus 10" in labels
 
 
+def test_a_stacked_dataframe_keeps_each_value_with_its_column(visit):
+    rows = visit("book/your-table", viewport=PHONE).locator(".dataframe.dh-stacked tbody tr")
+    labelled = "row => [...row.cells].map(cell => [cell.dataset.label, cell.textContent])"
+    second = dict(rows.nth(1).evaluate(labelled))
+    names = ["origin", "carrier", "dest", "count", "total"]
+    assert [second[name] for name in names] == ["EWR", "9E", "CVG", "123", "796"]
+    assert float(second["low"]) < float(second["mean"]) < float(second["high"])
+
+
 def test_a_page_prints_dark_on_white_in_the_dark_theme(visit):
     page = visit("book/noise", color_scheme="dark")
     page.emulate_media(media="print")
