@@ -205,6 +205,13 @@ def test_what_programs_did_with_the_floats_of_np_multiply_still_works(use):
 def test_formats():
     assert f"{Tower(0.1):.3f} {Tower(0.1):.0%} {Tower(0.1):.1e}" == "0.100 10% 1.0e-01"
     assert f"{X[0]:.3e} {X[0]:>7.3g} {Tower([0.5, 2]):.1f}" == "1e-400  1e-400 [0.5, 2.0]"
+    assert f"{Tower(25):06.3g} {Tower(25):04} {X[0]:08.3g}" == "000025 0025 001e-400"
+
+
+def test_whole_numbers_come_back_whole():
+    whole = np.arange(100_000)
+    assert np.array_equal(Tower(whole).astype(int), whole)
+    assert (int(Tower(5)), np.ceil(Tower(3)), int(Tower("4.9999999999"))) == (5, 3, 4)
 
 
 def test_other_array_types_keep_their_say():

@@ -91,6 +91,12 @@ def test_a_name_takes_a_result_that_does_not_fit():
     assert np.array_equal(total, FLOATS) and np.allclose(signed, FLOATS - 1)
 
 
+def test_a_view_writes_through():
+    x = Tower([0.1, 0.2])
+    x.view()[0] = "1e-400"
+    assert x[0] == Tower("1e-400")
+
+
 def test_a_step_that_works_in_place_spoils_no_other_level():
     class Halving(dh.Chain):
         def root(self):

@@ -208,6 +208,11 @@ class Tower:
 
     __copy__ = copy
 
+    @_or_as_floats
+    def view(self) -> Tower:
+        """The same values in the same memory."""
+        return self[...]
+
     def transpose(self, *axes: Any) -> Tower:
         """The same values with the axes in another order."""
         return self._map(lambda part: part.transpose(*axes))
@@ -243,7 +248,11 @@ class Tower:
         if copy is False:
             raise ValueError("a Tower cannot become float64 without a copy")
         with np.errstate(over="ignore", under="ignore"):
-            return np.asarray(np.exp(self.log()), dtype=dtype)
+            floats, large = np.asarray(np.exp(self.log())), self.top < 0
+            # exp(log 5) is just under 5, which `int` would turn into 4.
+            whole = np.rint(floats[large])
+            floats[large] = np.where(np.log(whole) == -self.top[large], whole, floats[large])
+            return np.asarray(floats, dtype=dtype)
 
     def __float__(self) -> float:
         return float(np.asarray(self))
@@ -391,7 +400,8 @@ class Tower:
         return f'<span style="white-space: pre-wrap">{as_html(f"{self:.6g}", tops=True)}</span>'
 
     def __format__(self, spec: str) -> str:
-        parts = re.fullmatch(r"(.?[<>^]\d+|\d*)(?:\.([1-9]\d?)([ge]?))?", spec)
+        padded = re.sub(r"^0(?=\d)", "0>", spec)  # text would take its zeros on the right
+        parts = re.fullmatch(r"(.?[<>^]\d+|\d*)(?:\.([1-9]\d?)([ge]?))?", padded)
         if parts and not parts[2]:
             return format(str(self), parts[1])
         floats = np.asarray(self)
