@@ -81,7 +81,7 @@ def run_sampler(
     workers = os.cpu_count() if work() >= _LEAST_WORK_FOR_THREADS else 1
     count = samples or _default_samples(tree, sweeps, chains)
     with _Driver(sampler, runs, workers, progress) as driver:
-        typical = driver.warm_up(min(sweeps, _MOST_WARMUP))
+        typical = driver.warm_up(min(sweeps, _MOST_WARMUP), average=by_r_hat)
         if by_r_hat:
             spread = list(map(np.union1d, spread, _suspects(tree, model, typical, rng)))
         watch, warmup = Watch(tree, model, spread), len(runs[0].trace)
@@ -179,9 +179,9 @@ class _Driver:
         self._pool.shutdown(wait=False, cancel_futures=True)
         self._bar.close()
 
-    def warm_up(self, sweeps: int) -> list[Seating]:
-        """Each run's mean seating over the later sweeps, if there are enough of them."""
-        late = range(_MOST_WARMUP // 2, sweeps, 2)
+    def warm_up(self, sweeps: int, *, average: bool) -> list[Seating]:
+        """With `average`, the result is each run's mean seating over the later sweeps."""
+        late = range(sweeps // 2, sweeps, 2) if average else range(0)
 
         def task(number: int) -> Seating:
             seated = tables = np.zeros(1)
