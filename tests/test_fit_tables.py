@@ -50,6 +50,30 @@ def test_a_beta_chain_puts_the_successes_first(paths, data):
     assert fitted.summary(1)["count"].tolist() == [4, 1, 1, 3]
 
 
+@pytest.mark.parametrize("kind", [bool, int, float])
+def test_a_saved_crosstab_keeps_its_successes(kind, tmp_path):
+    table = pd.crosstab(SHOPS["shop"], SHOPS["sold"].astype(kind))
+    table.to_csv(tmp_path / "sold.csv")
+    saved = pd.read_csv(tmp_path / "sold.csv", index_col=0)
+    one, other = (dh.fit(BETA, t.index, counts=t, **QUICK) for t in (table, saved))
+    assert np.array_equal(one.predict(table.index), other.predict(table.index))
+
+
+def test_failures_are_not_taken_for_successes():
+    table = pd.DataFrame({"no": [1, 3], "yes": [4, 1]})
+    with pytest.raises(ValueError, match=r"successes first, but begins with 'no'"):
+        dh.fit(BETA, PATHS, counts=table)
+    fitted = dh.fit(BETA, PATHS, counts=table, atoms=["yes", "no"], **QUICK)
+    assert fitted.summary(1)["count"].tolist() == [4, 1, 1, 3]
+
+
+def test_a_column_may_be_called_population():
+    paths = pd.DataFrame({"population": ["x", "y"]})
+    fitted = dh.fit(BETA, paths, counts=COUNTS, **QUICK)
+    assert fitted.summary("population").equals(fitted.summary(1))
+    assert {"mass_root", "mass_population"} <= set(fitted.to_arviz().posterior)
+
+
 def test_a_beta_chain_may_be_wrapped():
     chain = dh.Inertia(dh.NoiseMixing(BETA, 0.1), 0.8)
     exact = grid_posterior(PATHS, COUNTS, start=0.2, concentration=3, weight=0.8, noise=0.1)
@@ -58,8 +82,9 @@ def test_a_beta_chain_may_be_wrapped():
 
 
 @pytest.mark.parametrize("kept", [np.s_[:, :], np.s_[:-1, :], np.s_[:, :-1]])
-def test_a_crosstabs_margins_are_refused(kept):
-    table = pd.crosstab(SHOPS["shop"], SHOPS["sold"], margins=True).iloc[kept]
+@pytest.mark.parametrize("order", [np.s_[:, :], np.s_[::-1, ::-1]])
+def test_a_crosstabs_margins_are_refused(kept, order):
+    table = pd.crosstab(SHOPS["shop"], SHOPS["sold"], margins=True).iloc[kept].iloc[order]
     chain = dh.DirichletChain(np.full(table.shape[1], 1 / table.shape[1]), 1)
     with pytest.raises(ValueError, match=r"no totals.*'All'.*margins"):
         dh.fit(chain, table.index, counts=table)

@@ -150,12 +150,14 @@ class Fitted:
 
         Its columns are the posterior `mean`, the interval from `low` to `high`, the `count` of
         that atom at or below the node, and the node's `total`. A bound that is too small for
-        float64 gives an `UnderflowWarning`, and a column `note` with its true value.
+        float64 gives an `UnderflowWarning`, and a column `note` with its true value. A group
+        whose counts are all 0 has no row: ask `predict` and `sample` about it.
 
         Parameters
         ----------
         level : int or column name
-            The number of labels in the nodes' paths. The population is level 0.
+            The number of labels in the nodes' paths. The population is level 0. It is named
+            "population", or "root" if a column has that name.
         width : float
             The interval's posterior probability, with equal tails. Its ends are approximate,
             being quantiles of at least 1,000 draws.
@@ -219,4 +221,5 @@ Fitted.__module__ = "deephier.inference"
 
 
 def level_names(columns: tuple[Any, ...] | None, depth: int) -> list[Any]:
-    return ["population", *(columns or (f"level {k}" for k in range(1, depth)))][:depth]
+    top = "root" if "population" in (columns or ()) else "population"
+    return [top, *(columns or (f"level {k}" for k in range(1, depth)))][:depth]

@@ -13,6 +13,8 @@ from deephier.inference._data import Paths, column_names, encode_complete, row_n
 Atoms = dict[Any, int] | None
 _MOST_COUNTED = 2**53
 _TOTALS = ("all", "total", "trials")
+_FAILURES = ("no", "false", "fail", "failed", "failure", "failures")
+_BINARY_HEADINGS = {str(x): x for x in (True, False, 1, 0, 1.0, 0.0)}
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ def read_observations(
         )
     else:
         labels, table = _read_table(paths, counts, size, must_be_whole=names is None)
+        if is_beta and names is None and labels is not None:
+            labels = _beta_columns(labels)
         is_binary = is_beta and labels is not None and set(labels) <= {0, 1}
         if names is None and labels is not None and not is_binary:
             names = _read_atoms(labels, size)
@@ -67,6 +71,18 @@ def read_outcomes(outcomes: Any, rows: int, atoms: Atoms, size: int) -> Array:
     return _indices(
         "outcomes", outcomes, *_one_per_row("outcomes", outcomes, rows), atoms, size
     )
+
+
+def _beta_columns(names: list[Any]) -> list[Any]:
+    """A crosstab sorts the failures first, and a CSV turns its headings into text."""
+    if all(str(name) in _BINARY_HEADINGS for name in names):
+        return [_BINARY_HEADINGS[str(name)] for name in names]
+    if str(names[0]).lower() in _FAILURES:
+        raise ValueError(
+            f"counts must have a BetaChain's successes first, but begins with {names[0]!r}. "
+            "Reorder the columns, or name them in atoms with the successes first."
+        )
+    return names
 
 
 def _read_atoms(atoms: Any, size: int) -> Atoms:
@@ -130,18 +146,19 @@ def _read_table(paths: Paths, counts: Any, size: int, must_be_whole: bool) -> tu
 
 def _refuse_totals(paths: Paths, names: tuple[Any, ...] | None, table: Array) -> None:
     """A margin would pass for an outcome or a group, and be counted twice."""
-    if min(table.shape) and paths.lengths[-1]:
-        last = paths.labels[paths.codes[paths.starts[-1]]]
-        for what, label, cells in (
-            ("column", names and names[-1], table.T),
-            ("row", last, table),
-        ):
-            is_named = len(cells) > 1 and str(label).lower() in _TOTALS
-            if is_named and np.all(cells[-1] >= cells[:-1].sum(axis=0)):
+    for what, cells in (("column", table.T), ("row", table)):
+        if len(cells) < 2 or not cells.any():
+            continue
+        for at in np.flatnonzero(np.all(2 * cells >= cells.sum(axis=0), axis=1)):
+            if what == "column":
+                label = names and names[at]
+            else:
+                label = paths.lengths[at] and paths.labels[paths.codes[paths.starts[at]]]
+            if str(label).lower() in _TOTALS:
                 raise ValueError(
-                    f"counts must hold no totals, but its last {what}, {label!r}, looks like "
-                    "one. Drop a crosstab's margins, and for trials give the failures. If it "
-                    "is no total, rename it."
+                    f"counts must hold no totals, but its {what} {label!r} looks like one. "
+                    "Drop a crosstab's margins, and for trials give the failures. If it is no "
+                    "total, rename it."
                 )
 
 

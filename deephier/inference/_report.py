@@ -71,7 +71,7 @@ class Report:
         drawn = self._query(paths).draw(states.ravel(), None, rng)
         _is_lost(drawn, "Fitted.sample keeps them.")
         masses = np.asarray(drawn).reshape(*states.shape, *drawn.shape[1:])
-        variables = {"mass_population": (("chain", "draw", "atom"), masses[:, :, 0])}
+        variables = {f"mass_{self.levels[0]}": (("chain", "draw", "atom"), masses[:, :, 0])}
         coords = {
             "chain": range(chains),
             "draw": range(states.shape[1]),
