@@ -30,9 +30,14 @@ class Power:
     top: str = ""
 
     @property
+    def all_tens(self) -> int:
+        """With those of the top, which is itself a short tower."""
+        return self.tens + sum(float(self.top) >= tower for tower in (10, 10**10))
+
+    @property
     def words(self) -> str:
         if self.tens:
-            return f"one over a tower of {self.tens} tens"
+            return f"one over a tower of {self.all_tens} tens"
         spoken = " to the power ".join(self.storeys)
         return spoken.replace("−", "minus ").replace("×", " times ")
 
@@ -70,7 +75,9 @@ def _stack(power: Power, rise: str, fall: str) -> str:
 def _remark(power: Power, top: Callable[[str], str] | None = None) -> str:
     if not power.tens:
         return ""
-    return f" ({power.tens} tens{f' under {top(power.top)}' if top else ''})"
+    return (
+        f" ({power.tens} tens under {top(power.top)})" if top else f" ({power.all_tens} tens)"
+    )
 
 
 def _in_tags(power: Power) -> str:

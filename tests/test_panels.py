@@ -67,11 +67,11 @@ def test_static_figures_draw_the_same_points_and_escape_text():
         ("1.2e+03", "1.2×10[3]", "1.2 times 10 to the power 3"),
         ("10^-10^308", "10[−10[308]]", "10 to the power minus 10 to the power 308"),
         ("10^-3e20", "10[−3×10[20]]", "10 to the power minus 3 times 10 to the power 20"),
-        ("10^-10^10^10^400", "10[−10[⋰]] (4 tens)", "one over a tower of 4 tens"),
+        ("10^-10^10^10^400", "10[−10[⋰]] (5 tens)", "one over a tower of 5 tens"),
         (
             "10^-10^...^10^2.5e228 (18 tens)",
-            "10[−10[⋰]] (18 tens)",
-            "one over a tower of 18 tens",
+            "10[−10[⋰]] (20 tens)",  # as on the axes, since the top passes 10^10
+            "one over a tower of 20 tens",
         ),
     ],
 )
