@@ -11,7 +11,7 @@ import pytest
 import deephier as dh
 from book._tools.contents import INTERACTIVE, NOTEBOOKS, PAGES, ROOT, cells
 from deephier.explorer._live import LiveExplorer
-from tests.chapters import explorers, prose
+from tests.chapters import explorers, prose, run_of
 
 PUBLISHED = defaultdict(list)
 for release in sorted((ROOT / "tests" / "data").glob("anchors-*.json")):
@@ -38,6 +38,12 @@ def test_notebook_runs_on_its_own(site, page):
     summaries = [LiveExplorer(e).box.children[-1].value for e in explorers(page)]
     assert bool(summaries) == (page in INTERACTIVE)
     assert not any("Error" in summary for summary in summaries)
+
+
+@pytest.mark.parametrize("page", NOTEBOOKS)
+def test_no_cell_shows_a_leftover_value(site, page):
+    outputs = [output for cell in run_of(page).outputs() for output in cell]
+    assert [o["data"] for o in outputs if list(o.get("data", [])) == ["text/plain"]] == []
 
 
 @pytest.mark.parametrize("page", NOTEBOOKS)

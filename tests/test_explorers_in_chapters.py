@@ -284,10 +284,10 @@ PROMISES = {
         lambda low, high: low["calls #%"] > 10 and high["calls #%"] == 0,
     ],
     "book/samplers": [
-        lambda two, five: (
+        lambda two, five, three: (
             in_floats(two) < 0.1
-            and in_floats(five) > 20
-            and five["exact mean is #"] < 1.5 * two["exact mean is #"]
+            and in_floats(five) > 20 > in_floats(three)
+            and five["exact mean is #"] == pytest.approx(three["exact mean is #"], rel=0.05)
         ),
         lambda f: in_floats(f) == 0,
         lambda single, double: 1 < in_floats(single) / in_floats(double) < 1.5,

@@ -224,6 +224,8 @@ def test_the_verdict_on_real_data():
     ones, among = stated("real-data", "rules out about # in #")
     assert share["Dirichlet", 2] == pytest.approx(ones / among, abs=0.001)
     assert share["noise", 16] > 0.01
+    concentration, discount = chapter["typical"].values()
+    assert discount > 0.6 and concentration * chapter["NOISE"] / len(chapter["atoms"]) < 0.01
     words = {name: losses.mean() for name, losses in chapter["on_words"].items()}
     assert words["Dirichlet"] - words["Pitman-Yor"] == about("real-data", "loses about #", 0.1)
     seen, if_seen, if_new = chapter["split"](16)
