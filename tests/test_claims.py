@@ -5,9 +5,10 @@ import pytest
 
 import deephier as dh
 from deephier import theory
-from deephier.claims import CLAIMS
+from deephier.claims import CLAIMS, PAPER_CLAIMS
 
-CHECKS = {claim.check.__name__: claim for claim in CLAIMS if not claim.is_reading}
+LEDGER = PAPER_CLAIMS + CLAIMS
+CHECKS = {claim.check.__name__: claim for claim in LEDGER if not claim.is_reading}
 MASSES = [0.6, 0.3, 0.1]
 DIRICHLET, GAMMA = dh.DirichletChain(MASSES, 1), dh.GammaChain(1, 1)
 SLOW_GAMMA, URN = dh.Inertia(GAMMA, 0.1), dh.UrnChain(3, 7)
@@ -69,8 +70,13 @@ def test_each_check_rejects_a_wrong_model(name):
 
 
 def test_a_reading_gives_its_reason():
-    readings = [claim for claim in CLAIMS if claim.is_reading]
+    readings = [claim for claim in LEDGER if claim.is_reading]
     assert readings and [claim.statement for claim in readings if not claim.note] == []
+
+
+def test_the_first_released_ledger_has_a_title_for_the_chapter_of_each_claim():
+    titled = {"lemma", "martingales", "tower", "processes", "posterior", "your-model"}
+    assert {claim.chapter for claim in CLAIMS} <= titled | {"noise", "pitman-yor", "inertia"}
 
 
 def test_a_claim_that_stops_holding_raises(monkeypatch):

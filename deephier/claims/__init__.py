@@ -1,13 +1,18 @@
-"""Every claim of the poster, with its check or reading. The ledger and the tests run them."""
+"""The claims that the ledger and the tests run, each with its check or reading."""
+
+from types import ModuleType
 
 from deephier.claims import _collapse, _harm, _rate, _remedies
 from deephier.claims._claim import Claim
 
-__all__ = ["CLAIMS", "Claim"]
+__all__ = ["CLAIMS", "PAPER_CLAIMS", "Claim"]
 
-CLAIMS: list[Claim] = [
-    value
-    for module in (_harm, _collapse, _rate, _remedies)
-    for value in vars(module).values()
-    if isinstance(value, Claim)
-]
+
+def _claims_in(*modules: ModuleType) -> list[Claim]:
+    values = (value for module in modules for value in vars(module).values())
+    return [value for value in values if isinstance(value, Claim)]
+
+
+# The poster's alone: downloaded ledgers read this list, and know only the chapters in it.
+CLAIMS = _claims_in(_collapse, _rate, _remedies)
+PAPER_CLAIMS = _claims_in(_harm)

@@ -28,7 +28,7 @@ MARTINGALES, EXAMPLES, LIMITS = map(Section, ("Martingales", "Examples", "Comput
 
 
 @OVERVIEW.claim(
-    "samplers#watch-a-sampler-fail",
+    "your-model#a-map-of-the-risk",
     "reproduced",
     "Deep Dirichlet, beta and gamma hierarchies do not work.",
     "Their masses leave float64, and a sampler that stores them then gives wrong answers. One "
