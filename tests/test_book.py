@@ -24,6 +24,12 @@ def test_every_page_is_built(site, page):
     assert (site / f"{page}.html").stat().st_size > 0
 
 
+def test_the_reference_takes_no_sentence_or_name_for_a_type(site):
+    """Sphinx does so with a colon in a property's summary, and with attributes as `a, b`."""
+    text = re.sub("<[^>]*>", "", (site / "book" / "api.html").read_text(encoding="utf-8"))
+    assert re.findall(r"^Type:|\w+ \(\w+,\) –", text, re.MULTILINE) == []
+
+
 def test_the_reference_covers_the_public_names(site):
     reference = (site / "book" / "api.html").read_text(encoding="utf-8")
     names = [*dh.__all__, *(f"theory.{name}" for name in dh.theory.__all__)]

@@ -24,15 +24,18 @@ class Diagnostics:
 
     Attributes
     ----------
-    chains, sweeps : int
-        The number of runs, and the sweeps of each that were judged.
+    chains : int
+        The number of runs.
+    sweeps : int
+        The sweeps of each run that were judged.
     disagreement : ndarray
         The standard deviation of the runs' predictions, as a share of the posterior's. It is
         the root mean square over the level's watched masses.
-    r_hat, effective_draws : ndarray or None
-        The worst rank-normalised split R-hat and bulk effective sample size among the level's
-        watched masses and learned parameters. A fit too large for these has None, and is
-        judged on `disagreement`.
+    r_hat : ndarray or None
+        The worst rank-normalised split R-hat among the level's watched masses and learned
+        parameters. A fit too large for it has None, and is judged on `disagreement`.
+    effective_draws : ndarray or None
+        The least bulk effective sample size among the same quantities.
     """
 
     chains: int

@@ -61,7 +61,7 @@ class Fitted:
 
     @property
     def samples(self) -> int:
-        """The number of seatings kept in all: evenly spaced, and from the runs in turn."""
+        """The number of seatings kept in all. They are evenly spaced, from the runs in turn."""
         return len(self._seatings)
 
     def __repr__(self) -> str:
