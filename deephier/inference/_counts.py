@@ -144,10 +144,8 @@ def _links(tree: Tree, steps: Steps) -> tuple[Array, Array, Array]:
 def _sweep(layout: Layout, state: State, rng: Any) -> None:
     """The first sweep starts from the draws that it finds."""
     is_first, depth = state.sweeps[0] == 0, len(state.steps)
-    reach, crowds = (
-        depth - 2 if state.sweeps[0] % layout.period else depth,
-        np.empty(_CROWDS_AT_ONCE),
-    )
+    reach = depth - 2 if state.sweeps[0] % layout.period else depth
+    crowds = np.empty(_CROWDS_AT_ONCE)
     state.sweeps[0] += 1
     for k in range(reach):
         _draw_masses(layout, state, k, is_first, rng)
@@ -209,11 +207,9 @@ def _learn_concentration(layout: Layout, state: State, k: int, rng: Any) -> None
         term, power, used = terms[used], power - 1, used + 1
         term.count, term.times, term.share = state.nodes[node].seated, -1, 1
         for i in range(layout.nodes[node].first, layout.nodes[node + 1].first):
-            term, power, used = (
-                terms[used],
-                power + (pairs[i].seated > 0),
-                used + (pairs[i].seated > 1),
-            )
+            term = terms[used]
+            power += pairs[i].seated > 0
+            used += pairs[i].seated > 1
             term.count, term.times = pairs[i].seated, 1
             term.share = around(
                 step, pairs[links[i].parent].mass, layout.base[links[i].outcome]

@@ -86,12 +86,12 @@ def read_paths(paths: Any) -> Paths:
     if isinstance(paths, Contexts):
         return paths.paths
     names, columns = _as_columns(paths)
-    count = len(paths) if columns is not None else 0
     if columns is None:
         rows = _as_rows(paths)
-        count, lengths = len(rows), np.fromiter(map(len, rows), np.int64, len(rows))
+        lengths = np.fromiter(map(len, rows), np.int64, len(rows))
     else:
-        lengths = np.full(count, len(columns))
+        lengths = np.full(len(paths), len(columns))
+    count = len(lengths)
     starts, reached = np.cumsum(lengths) - lengths, np.zeros(count, np.int64)
     labels: list[Any] = []
     codes, owners = np.empty(lengths.sum(), np.int32), np.arange(count)

@@ -74,10 +74,8 @@ def judge(
     series += [(k, values[..., k]) for values in parameters for k in range(depth)]
     for level, draws in series:
         found = mixing_of(draws)
-        r_hat[level], effective[level] = (
-            max(r_hat[level], found[0]),
-            min(effective[level], found[1]),
-        )
+        r_hat[level] = max(r_hat[level], found[0])
+        effective[level] = min(effective[level], found[1])
     return Diagnostics(chains, sweeps, disagreement, r_hat, effective)
 
 

@@ -49,11 +49,9 @@ def franchise_sampler(tree: Tree, model: Model, steps: Steps, prior: Prior) -> S
             "a DirichletChain, or fit a sample of the rows."
         )
     links = np.empty(tree.pair_count, _LINKS)
-    links["parent"], links["node"], links["outcome"] = (
-        tree.parents,
-        tree.pair_nodes,
-        tree.outcomes,
-    )
+    links["parent"] = tree.parents
+    links["node"] = tree.pair_nodes
+    links["outcome"] = tree.outcomes
     links["first"] = np.cumsum(tree.totals) - tree.totals
     layout = links, np.asarray(model.start), np.asarray(model.base)
     # Someone who is alone in a node has no choice there, so a sweep may start above it.
@@ -66,7 +64,7 @@ def franchise_sampler(tree: Tree, model: Model, steps: Steps, prior: Prior) -> S
     moved = np.flatnonzero((links["own"] > 0) | (tree.totals >= _CROWD)).astype(np.int32)
     # Depth first, so that neighbours in time are neighbours in memory.
     moved = moved[np.argsort(_places_depth_first(tree)[tree.pair_nodes[moved]], kind="stable")]
-    depths = np.searchsorted(tree.first_nodes, tree.pair_nodes[moved], side="right")
+    depths = tree.level_of(tree.pair_nodes[moved]) + 1
     chances = np.clip(_SHORT_ROUTE / depths, _LEAST_CHANCE, 1)
 
     first_slots = np.append(links["first"], int(visits))[tree.first_pairs[tree.first_nodes]]
@@ -147,11 +145,9 @@ def _resize(pair: Any, node: Any, slot: Any, table: int, change: int) -> None:
     if table == pair.free:
         pair.free, slot.size = -slot.size, 0
     opened = (slot.size + change > 0) - (slot.size > 0)
-    pair.seated, node.seated, slot.size = (
-        pair.seated + change,
-        node.seated + change,
-        slot.size + change,
-    )
+    pair.seated += change
+    node.seated += change
+    slot.size += change
     pair.tables, node.tables = pair.tables + opened, node.tables + opened
     if not slot.size:
         slot.size, pair.free = -pair.free, table
@@ -183,10 +179,8 @@ def _sweep(layout: Any, state: State, order: Array, masses: Array, rng: Any) -> 
     is_first = len(masses) > 0
     for index in order:
         arrivals, outcome = pairs[index].seated + pairs[index].walked, links[index].outcome
-        moves, depth = (
-            1 if is_first else arrivals if arrivals >= _CROWD else links[index].own,
-            0,
-        )
+        moves = 1 if is_first else arrivals if arrivals >= _CROWD else links[index].own
+        depth = 0
         while moves and index >= 0:
             route[depth], index, depth = index, links[index].parent, depth + 1
         # The route runs upwards. The terms above `changed` are up to date.

@@ -133,10 +133,8 @@ def _spread(tree: Tree, count: int) -> list[Array]:
     chosen = []
     for level in tree.levels:
         order = level.start + np.argsort(-tree.totals[level], kind="stable")
-        totals, shares = (
-            np.cumsum(tree.totals[order]),
-            (np.arange(count // 2) + 0.5) / (count // 2),
-        )
+        totals = np.cumsum(tree.totals[order])
+        shares = (np.arange(count // 2) + 0.5) / (count // 2)
         places = np.r_[
             np.searchsorted(totals, shares * totals.max(initial=0)), shares * len(order)
         ]
@@ -187,10 +185,8 @@ class _Driver:
             seated = tables = np.zeros(1)
             for time, now in enumerate(self._sweeps(self._runs[number], sweeps)):
                 if time in late:
-                    seated, tables = (
-                        seated + now.seated / len(late),
-                        tables + now.tables / len(late),
-                    )
+                    seated = seated + now.seated / len(late)
+                    tables = tables + now.tables / len(late)
             return now._replace(seated=seated, tables=tables)
 
         return self._for_each_run(task, sweeps)

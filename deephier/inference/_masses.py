@@ -150,10 +150,8 @@ class Query:
         start, base = (
             _with_the_rest(x)[outcomes] for x in (self._model.start, self._model.base)
         )
-        masses, places = (
-            broadcast(start, (len(states), *start.shape)).copy(),
-            self._places(outcomes),
-        )
+        masses = broadcast(start, (len(states), *start.shape)).copy()
+        places = self._places(outcomes)
         for k, level in enumerate(self._levels):
             here, parents = self._at(states, k), masses[:, level.rows]
             own, totals = here.at_pairs[..., places[k]], here.at_nodes[..., level.visits]

@@ -116,11 +116,9 @@ def load(saved: Fields) -> Fields:
 
 
 def _load_version_1(saved: Fields) -> Fields:
-    model, tree, counts = (
-        vars(saved["_model"]),
-        vars(saved["_tree"]),
-        saved["_at_pairs"][:, :-1],
-    )
+    model = vars(saved["_model"])
+    tree = vars(saved["_tree"])
+    counts = saved["_at_pairs"][:, :-1]
     keys = list(tree["_places"]), tree["_node_keys"], tree["pair_keys"], np.empty(0, np.uint8)
     return {
         name: saved[name] for name in ("trace", "warmup", "_observations", "_atoms", "_columns")

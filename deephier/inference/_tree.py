@@ -121,8 +121,12 @@ class Tree:
         """The pairs' numbers, or -1 for one that never occurred."""
         return _find(self.pair_keys, nodes * self.atoms + outcomes)
 
+    def level_of(self, nodes: Array) -> Array:
+        """The number of labels in each node's path."""
+        return np.searchsorted(self.first_nodes, nodes, side="right") - 1
+
     def paths_to(self, nodes: Array) -> Paths:
-        lengths = np.searchsorted(self.first_nodes, nodes, side="right") - 1
+        lengths = self.level_of(nodes)
         codes = np.empty((len(nodes), width := lengths.max(initial=0)), np.int64)
         for k in range(width - 1, -1, -1):
             parents, codes[:, k] = np.divmod(self.node_keys[nodes], len(self.labels))

@@ -26,7 +26,7 @@ class Watch:
         nodes, outcomes = np.divmod(tree.pair_keys[pairs], tree.atoms)
         self._entries = entries = np.empty(len(pairs), _ENTRY)
         entries["pair"], entries["parent"] = pairs, np.searchsorted(pairs, tree.parents[pairs])
-        entries["level"] = np.searchsorted(tree.first_nodes, nodes, side="right") - 1
+        entries["level"] = tree.level_of(nodes)
         entries["first"], entries["end"] = tree.first_pairs[nodes], tree.first_pairs[nodes + 1]
         entries["start"] = np.asarray(model.start)[outcomes]
         entries["base"] = np.asarray(model.base)[outcomes]

@@ -36,7 +36,7 @@ class _Level:
     places: dict[Path, int]
     parents: Array
     own: Array  # each node's successes and failures
-    is_inner: Array
+    inner: int  # the number that have children
 
 
 def _levels(paths: list[Path], counts: Array) -> list[_Level]:
@@ -51,9 +51,7 @@ def _levels(paths: list[Path], counts: Array) -> list[_Level]:
         ends = [places.setdefault(paths[row], len(places)) for row in rows.tolist()]
         own = np.zeros((len(places), 2))
         np.add.at(own, np.array(ends, int), counts[rows])
-        levels.insert(
-            0, _Level(places, np.zeros(len(own), int), own, np.arange(len(own)) < inner)
-        )
+        levels.insert(0, _Level(places, np.zeros(len(own), int), own, inner))
     return levels
 
 
@@ -150,7 +148,7 @@ class RatePosterior:
     def _chance_held(self, shapes: Array, own: Array) -> Array | float:
         """The chance that a leaf with these posterior shapes is within the number format."""
         is_safe = own.min() > 0 and own.sum() * self._grid.least_complement < 1e-6
-        return 1.0 if is_safe or not self._stores_leaves else self._grid.chance_inside(shapes)
+        return 1.0 if is_safe else self._grid.chance_inside(shapes)
 
     def _find(self, path: Path) -> tuple[int | None, Array]:
         """The node's place if it is on the grid, and its own counts."""
@@ -267,7 +265,7 @@ def grid_posterior(
     if wrong := [path for path in rows if not isinstance(path, tuple | list)]:
         raise TypeError(f"paths must be a sequence of tuples, but it holds {wrong[0]!r}")
     levels = _levels(list(map(tuple, rows)), table)
-    inner = sum(int(level.is_inner.sum()) for level in levels)
+    inner = sum(level.inner for level in levels)
     within_limit(4 * inner * cells, "paths and cells", "Use fewer cells.")
     schedules = [
         Schedule("concentration", concentration, POSITIVE),

@@ -117,11 +117,9 @@ def safe_depth(
     >>> dh.safe_depth(dh.Inertia(dh.GammaChain(1, 1), weight=0.1), max_depth=500)
     at least 500 for one path (safe as far as the search looked)
     """
-    least, risk, rng = (
-        Tower(least_positive(dtype)),
-        OPEN_SHARE.check("risk", risk),
-        generator(rng),
-    )
+    least = Tower(least_positive(dtype))
+    risk = OPEN_SHARE.check("risk", risk)
+    rng = generator(rng)
     values, size = _values_per_node(chain), _checked_size(size)
     if max_depth is not None:
         farthest = checked_depth(max_depth, "max_depth")

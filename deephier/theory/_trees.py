@@ -47,10 +47,8 @@ def tree_risk(
     array([0.  , 0.  , 0.04, 0.99])
     """
     depth, least = whole_number("depth", depth, 0, 100_000), least_positive(dtype)
-    start, c = (
-        OPEN_SHARE.check("start", start),
-        _CONCENTRATION.check("concentration", concentration),
-    )
+    start = OPEN_SHARE.check("start", start)
+    c = _CONCENTRATION.check("concentration", concentration)
     branching, rarer = whole_number("branching", branching, 1), min(start, 1 - start)
     fine, coarse = (_hazards(depth, rarer, c, branching, least, width) for width in (1, 2))
     # The error of a hazard's logarithm grows with the square of the cells' width.
