@@ -1,5 +1,6 @@
 """What each notebook left behind when the build ran it. Ask for the `site` fixture first."""
 
+import ast
 import re
 from functools import cache
 from urllib.parse import parse_qsl
@@ -32,8 +33,13 @@ def printed(page):
     return "\n".join(o.get("text") or o["data"]["text/plain"] for o in outputs)
 
 
-def prose(page):
-    return "\n".join(cell.source for cell in cells(page, "markdown"))
+def run_cell(source, names):
+    """As in Jupyter, the cell's last expression is its output. This needs no site."""
+    *body, last = ast.parse(source).body
+    if not isinstance(last, ast.Expr):
+        return exec(source, names)
+    exec(compile(ast.Module(body, []), "cell", "exec"), names)
+    return eval(ast.unparse(last), names)
 
 
 def things_to_try(page):

@@ -9,9 +9,9 @@ import nbformat
 import pytest
 
 import deephier as dh
-from book._tools.contents import INTERACTIVE, NOTEBOOKS, PAGES, ROOT, cells
+from book._tools.contents import INTERACTIVE, NOTEBOOKS, PAGES, ROOT, cells, prose
 from deephier.explorer._live import LiveExplorer
-from tests.chapters import explorers, prose, run_of
+from tests.chapters import explorers, run_of
 
 PUBLISHED = defaultdict(list)
 for release in sorted((ROOT / "tests" / "data").glob("anchors-*.json")):

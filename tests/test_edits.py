@@ -1,6 +1,5 @@
 """A reader edits a chapter's parameters and runs it. Simulation and theory must still agree."""
 
-import ast
 import re
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy import stats
 import deephier as dh
 from book._tools.contents import cells
 from deephier.explorer._definition import Explorer
+from tests.chapters import run_cell
 
 pytestmark = pytest.mark.slow
 
@@ -31,13 +31,8 @@ class Edited:
         return next(source for source in self.sources if new in source)
 
     def run(self, source):
-        *body, last = ast.parse(source).body
         self.names["explore"] = self._explore  # in place of the one that was imported
-        if isinstance(last, ast.Expr):
-            exec(compile(ast.Module(body, []), "cell", "exec"), self.names)
-            self.shown.append(repr(eval(ast.unparse(last), self.names)))
-        else:
-            exec(source, self.names)
+        self.shown.append(repr(run_cell(source, self.names)))
 
     def _explore(self, view, **sliders):
         self.explorers[view.__name__] = Explorer(view, sliders)

@@ -1,15 +1,13 @@
 """The Markdown pages' examples run as a reader pastes them."""
 
-import re
-
 import numpy as np
 
 import deephier as dh
-from book._tools.contents import ROOT
+from book._tools.contents import ROOT, python_blocks
 
 
 def blocks(page):
-    return re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+    return python_blocks((ROOT / page).read_text("utf-8"))
 
 
 def test_the_references_examples_run_as_pasted(tmp_path, monkeypatch):

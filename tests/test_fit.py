@@ -8,9 +8,9 @@ from scipy import stats
 
 import deephier as dh
 from book._tools.memory import peak_bytes
-from deephier.inference import _counts, _franchise, _loop
 from tests.laws import follows, has_mean, same_law
 from tests.oracle import Oracle
+from tests.wrong_samplers import replace_sweep
 
 START, BASE, UNIFORM = [0.1, 0.3, 0.6], [0.5, 0.25, 0.25], [1 / 3] * 3
 PLAIN = dh.DirichletChain(START, 2)
@@ -127,22 +127,12 @@ def test_means_and_second_moments_match_the_oracle(name):
 def test_wrong_samplers_fail_the_same_test(name, fault, monkeypatch):
     """Each takes some parameters for 0, or never sweeps."""
 
-    def spoil(make):
-        def altered(*arguments):
-            sampler = make(*arguments)
+    def wrong(sweep, state, rng):
+        if fault:
+            state.steps[fault] = 1e-9
+            sweep(state, rng)
 
-            def sweep(state, rng):
-                if fault:
-                    state.steps[fault] = 1e-9
-                    sampler.sweep(state, rng)
-
-            return sampler._replace(sweep=sweep)
-
-        return altered
-
-    monkeypatch.setattr(_counts, "count_sampler", spoil(_counts.count_sampler))
-    monkeypatch.setattr(_franchise, "franchise_sampler", spoil(_franchise.franchise_sampler))
-    monkeypatch.setattr(_loop, "_MOST_DOUBLINGS", 0)
+    replace_sweep(monkeypatch, wrong, doublings=0)
     assert worst_error(name, random_tree(2)) > TOLERANCE
 
 

@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 
 import deephier as dh
-from deephier.inference import _counts, _loop, _sampler
+from deephier.inference import _loop, _sampler
 from deephier.inference._diagnostics import judge
 from deephier.inference._watch import MASS, Watch
 from tests.test_fit import MODELS, REFERENCE, fit_for
+from tests.wrong_samplers import replace_sweep
 
 CHAIN = dh.DirichletChain([0.5, 0.5], 2)
 TABLE = pd.DataFrame({"region": list("nnnnssss"), "shop": list("aabbccdd")})
@@ -20,18 +21,6 @@ OUTCOMES, COUNTS = [0, 1] * 4, [100, 900, 150, 850, 200, 800, 250, 750]
 def fit_shops(chain=CHAIN, **options):
     options = {"counts": COUNTS, "rng": 0, "progress": False} | options
     return dh.fit(chain, TABLE, OUTCOMES, **options)
-
-
-def replace_sweep(monkeypatch, wrong):
-    """Give the count sampler the sweep wrong(sweep, state, rng)."""
-    make = _counts.count_sampler
-
-    def altered(*arguments):
-        sampler = make(*arguments)
-        return sampler._replace(sweep=lambda state, rng: wrong(sampler.sweep, state, rng))
-
-    monkeypatch.setattr(_counts, "count_sampler", altered)
-    monkeypatch.setattr(_loop, "_MOST_DOUBLINGS", 1)
 
 
 def test_the_printed_fit_has_the_figures_of_its_test():
@@ -57,9 +46,10 @@ def test_a_frozen_sampler_warns_however_few_samples_are_kept(samples, monkeypatc
 
 def test_a_slow_sampler_is_run_for_longer(monkeypatch):
     replace_sweep(
-        monkeypatch, lambda sweep, state, rng: rng.random() < 0.05 and sweep(state, rng)
+        monkeypatch,
+        lambda sweep, state, rng: rng.random() < 0.05 and sweep(state, rng),
+        doublings=4,
     )
-    monkeypatch.setattr(_loop, "_MOST_DOUBLINGS", 4)
     fitted = fit_shops(samples=50)
     assert fitted.diagnostics.sweeps > 500 and fitted.diagnostics.effective_draws.min() >= 400
     assert fitted.samples == 50 and len(fitted.trace) == fitted.warmup + 50

@@ -1,5 +1,7 @@
 """Learned parameters, against quadrature and against data drawn from the prior."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,10 +9,10 @@ from scipy import special, stats
 
 import deephier as dh
 from deephier import datasets
-from deephier.inference import _counts, _franchise, _loop
-from deephier.inference._prior import Prior
+from deephier.inference import _loop
 from tests.laws import follows
 from tests.oracle import Oracle
+from tests.wrong_samplers import replace_samplers
 
 GROUPS = [(group,) for group in range(6)]
 SHARES = np.array([0.05, 0.1, 0.15, 0.2, 0.25, 0.4])
@@ -170,20 +172,11 @@ def test_deeper_trees_are_calibrated(wrap, learn, trials, short_runs):
 def test_an_update_without_its_jacobian_fails_these_tests(monkeypatch, short_runs):
     """That slip divides the density by c, which moves a log-normal's median by exp(-σ²)."""
 
-    def spoil(make):
-        def altered(tree, model, steps, prior: Prior):
-            lower = steps.concentration * np.exp(-(prior.sigma**2))
-            return make(
-                tree,
-                model,
-                type(steps)(lower, steps.discount, steps.weight, steps.noise),
-                prior,
-            )
+    def altered(make, tree, model, steps, prior):
+        lower = steps.concentration * np.exp(-(prior.sigma**2))
+        return make(tree, model, replace(steps, concentration=lower), prior)
 
-        return altered
-
-    monkeypatch.setattr(_counts, "count_sampler", spoil(_counts.count_sampler))
-    monkeypatch.setattr(_franchise, "franchise_sampler", spoil(_franchise.franchise_sampler))
+    replace_samplers(monkeypatch, altered)
     assert not two_levels_match_quadrature(1000)
     assert not pitman_yor_matches_quadrature(("discount", "concentration"))
     assert not is_calibrated(lambda chain: chain, ("concentration",), 100, rounds=40)

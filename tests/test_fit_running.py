@@ -10,7 +10,8 @@ import numba
 import pytest
 
 from deephier.inference import _loop
-from tests.test_fit_diagnostics import fit_shops, replace_sweep
+from tests.test_fit_diagnostics import fit_shops
+from tests.wrong_samplers import replace_sweep
 
 KERNEL = """
 from deephier.inference._compile import compiled

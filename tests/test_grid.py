@@ -1,14 +1,11 @@
 """The grid posterior against exact arithmetic and quadrature, before it judges the samplers."""
 
-import ast
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
-from book._tools.contents import ROOT
 from deephier.posterior import grid_posterior
 from tests.oracle import Oracle
 
@@ -118,14 +115,3 @@ def test_bad_input_is_named(message, changes):
     }
     with pytest.raises((TypeError, ValueError), match=message):
         grid_posterior(**arguments | changes).mean()
-
-
-@pytest.mark.parametrize("package", ["posterior", "theory"])
-def test_the_oracles_never_import_the_samplers(package):
-    imported = set()
-    for path in (ROOT / "deephier" / package).glob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                imported |= {f"{getattr(node, 'module', '')}.{x.name}" for x in node.names}
-    parts = {part for name in imported for part in name.split(".")}
-    assert "tower" in parts and not parts & {"draws", "chains", "inference", "processes"}

@@ -43,11 +43,11 @@ def test_a_circle_would_be_found():
         in_order(TEXTS | {"deephier.tower._floats": late_import})
 
 
-def test_the_theory_never_imports_a_sampler():
-    samplers = ("deephier.draws", "deephier.chains", "deephier.inference")
-    for name, text in TEXTS.items():
-        if name.startswith(("deephier.theory", "deephier.posterior")):
-            assert [other for other in imported(text) if other.startswith(samplers)] == []
+@pytest.mark.parametrize("package", ["deephier.theory", "deephier.posterior"])
+def test_the_oracles_never_import_the_samplers(package):
+    texts = [text for name, text in TEXTS.items() if name.startswith(package)]
+    parts = {part for text in texts for name in imported(text) for part in name.split(".")}
+    assert "tower" in parts and not parts & {"draws", "chains", "inference", "processes"}
 
 
 def test_nothing_reads_a_frame():

@@ -1,12 +1,10 @@
 """The model to copy, run exactly as the chapter prints it."""
 
-import re
-
 import numpy as np
 import pytest
 
 import deephier as dh
-from book._tools.contents import cells
+from book._tools.contents import prose, python_blocks
 from tests.oracle import Oracle
 
 pytestmark = pytest.mark.slow  # it needs the environment of `make numpyro`
@@ -17,9 +15,8 @@ ZIPF = 1 / np.arange(1, 31) / np.sum(1 / np.arange(1, 31))
 @pytest.fixture(scope="module")
 def printed():
     pytest.importorskip("numpyro", reason="run `make numpyro` first")
-    text = "\n".join(cell.source for cell in cells("book/samplers", "markdown"))
-    names = {}
-    exec(re.search(r"```python\n(import jax.*?)```", text, re.DOTALL)[1], names)
+    blocks, names = python_blocks(prose("book/samplers")), {}
+    exec(next(block for block in blocks if block.startswith("import jax")), names)
     return names
 
 

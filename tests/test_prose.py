@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 import deephier as dh
-from book._tools.contents import ROOT
+from book._tools.contents import ROOT, prose
 from deephier import Tower, theory
 from deephier.posterior import grid_posterior
-from tests.chapters import printed, prose, variables
+from tests.chapters import printed, variables
 from tests.oracle import Oracle
 
 WORDS = {"a tenth": 0.1, "a quarter": 0.25, "a third": 1 / 3, "half": 0.5, "twice": 2}

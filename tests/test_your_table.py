@@ -4,11 +4,12 @@ import re
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import deephier as dh
-from book._tools.contents import cells
-from tests.chapters import variables
+from book._tools.contents import cells, prose, python_blocks
+from tests.chapters import run_cell, variables
 
 pytestmark = pytest.mark.slow
 
@@ -49,13 +50,9 @@ def run_with(first_cell):
         # A summary says so when an interval's end is beyond float64.
         warnings.simplefilter("ignore", dh.UnderflowWarning)
         for source in [first_cell, *(cell.source for cell in cells(PAGE, "code")[1:])]:
-            # As in Jupyter, the cell's last expression is its output.
-            *before, last = re.split(r"\n(?=\w)", source)
-            if re.match(r"say\(|figures\.", last):
-                exec("\n".join(before), names)
-                shown.append(eval(last, names)._repr_html_())
-            else:
-                exec(source, names)
+            output = run_cell(source, names)
+            if output is not None and not isinstance(output, pd.DataFrame):
+                shown.append(output._repr_html_())
     page = re.sub(r"<svg.*?</svg>", "", "\n".join(shown), flags=re.DOTALL)
     assert not re.search(r"\b(nan|inf|flights?|late)\b", page)
     assert "Yes. The worst R-hat" in page
@@ -89,8 +86,7 @@ def test_a_rare_outcome_with_large_counts():
 def test_the_printed_arviz_lines_draw_labelled_plots(site):
     plt = pytest.importorskip("matplotlib.pyplot")
     plt.switch_backend("agg")
-    text = "\n".join(cell.source for cell in cells(PAGE, "markdown"))
-    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], dict(variables(PAGE)))
+    exec(python_blocks(prose(PAGE))[0], dict(variables(PAGE)))
     forest = plt.figure(plt.get_fignums()[-2]).axes[0]
     assert any("JFK" in label.get_text() for label in forest.get_yticklabels())
     plt.close("all")

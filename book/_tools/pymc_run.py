@@ -3,7 +3,6 @@
 They live in a cell, so that a downloaded notebook needs neither PyMC nor a second file.
 """
 
-import re
 import time
 from importlib.metadata import version
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 import nbformat
 import numpy as np
 
-from book._tools.contents import ROOT, cells
+from book._tools.contents import ROOT, cells, prose, python_blocks
 
 PAGE = "book/samplers"
 MODELS = [
@@ -44,8 +43,7 @@ def printed_models() -> dict[str, Any]:
     for cell in cells(PAGE, "code"):
         if cell.id in ("samplers-imports", "samplers-data"):
             exec(cell.source, names)
-    text = "\n".join(cell.source for cell in cells(PAGE, "markdown"))
-    for block in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+    for block in python_blocks(prose(PAGE)):
         if "pm." in block:
             # The examples that end a block would sample.
             exec(block.partition("\n\n\ntrace = ")[0], names)

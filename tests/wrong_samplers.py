@@ -1,0 +1,22 @@
+"""Faults to put into the samplers of `fit`, to see that a test or a diagnostic finds them."""
+
+from functools import partial
+
+from deephier.inference import _counts, _franchise, _loop
+
+
+def replace_samplers(monkeypatch, wrong):
+    """Build each sampler by wrong(make, tree, model, steps, prior)."""
+    for module, name in ((_counts, "count_sampler"), (_franchise, "franchise_sampler")):
+        monkeypatch.setattr(module, name, partial(wrong, getattr(module, name)))
+
+
+def replace_sweep(monkeypatch, wrong, doublings=1):
+    """Give each sampler the sweep wrong(sweep, state, rng)."""
+
+    def altered(make, *arguments):
+        sampler = make(*arguments)
+        return sampler._replace(sweep=partial(wrong, sampler.sweep))
+
+    replace_samplers(monkeypatch, altered)
+    monkeypatch.setattr(_loop, "_MOST_DOUBLINGS", doublings)
