@@ -79,7 +79,7 @@ def _one_leaf(observations: int) -> object:
     model = read_chain(chain)
     tree = grow_tree(read_paths([("a",)] * 2), np.arange(2), np.array(counts), 2)
     sampler, rng = (
-        franchise_sampler(tree, model, model.steps(2), Prior((), 1)),
+        franchise_sampler(tree, model, model.steps(2), Prior((), np.ones(2))),
         np.random.default_rng(0),
     )
     state = sampler.start(np.full(tree.pair_count, 0.5), model.steps(2).as_records(), rng)

@@ -8,6 +8,7 @@ from scipy import stats
 
 import deephier as dh
 from book._tools.memory import peak_bytes
+from deephier.inference.samplers import franchise
 from tests.laws import follows, has_mean, same_law
 from tests.oracle import Oracle
 from tests.wrong_samplers import replace_sweep
@@ -152,6 +153,18 @@ def test_larger_counts_match_the_oracle(name):
     exact = [oracle.moment(((), w)) for w in range(2)]
     found = fit_for(name, observations).predict([()])[0, :2]
     assert found == pytest.approx(exact, abs=TOLERANCE)
+
+
+@pytest.mark.slow
+@pytest.mark.long_except("unscaled-6")
+@pytest.mark.parametrize("most", [1, 6, 1000])
+@pytest.mark.parametrize("name", ["unscaled", "Pitman-Yor, inertia", "Pitman-Yor, noise"])
+def test_moves_jumps_and_both_together_match_the_oracle(name, most, monkeypatch):
+    monkeypatch.setattr(franchise, "_MOST_JUMPED", most)
+    observations = [((0, 0), 0)] * 9 + [((0, 1), 0)] * 3 + [((0, 1), 1)] * 2 + [((1,), 0)] * 3
+    oracle, paths = oracle_for(name, observations, number=float), [(), (0,), (0, 1)]
+    found = fit_for(name, observations).predict(paths)[:, 0]
+    assert found == pytest.approx([oracle.moment((path, 0)) for path in paths], abs=TOLERANCE)
 
 
 @pytest.mark.slow_except("Dirichlet")

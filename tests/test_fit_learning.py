@@ -1,5 +1,6 @@
 """Learned parameters, against quadrature and against data drawn from the prior."""
 
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import special, stats
 
 import deephier as dh
 from deephier import datasets
+from deephier.posterior import grid_posterior
 from tests.laws import follows
 from tests.oracle import Oracle
 from tests.wrong_samplers import replace_samplers
@@ -211,6 +213,26 @@ def test_steps_below_the_data_keep_the_chains_values():
     drawn = np.asarray(fitted.sample([(0, "deeper")], 4000, rng=0))[:, 0, 0]
     assert fitted.parameters["concentration"].shape[2] == 2
     assert follows(drawn, stats.beta(1.5, 1.5).cdf)
+
+
+@pytest.mark.slow
+@pytest.mark.long_except("^0$")
+@pytest.mark.parametrize("discount", [0, 1e-9])
+def test_a_sigma_of_zero_fixes_one_step(discount):
+    paths, counts = [("a",), ("b",), ("c",)], [[2, 18], [9, 11], [0, 20]]
+    chain = dh.PitmanYorChain([0.5, 0.5], [2, 5], discount, rescale=False)
+    fitted = dh.fit(chain, paths, counts=counts, learn="concentration", sigma=[0, 1], rng=0)
+    top, below = fitted.parameters["concentration"].T
+    z = np.linspace(-4, 4, 17)
+    evidence = [
+        grid_posterior(paths, counts, start=0.5, concentration=[2, c], cells=100).log_evidence
+        for c in 5 * np.exp(z)
+    ]
+    exact = np.average(z, weights=np.exp(evidence - z**2 / 2))
+    assert np.log(below / 5).mean() == pytest.approx(exact, abs=0.05) and abs(exact) > 0.15
+    assert np.all(top == 2) and "2, fixed" in repr(pickle.loads(pickle.dumps(fitted)))
+    with pytest.raises(ValueError, match="sigma has 1 values, but depth 2"):
+        dh.fit(chain, paths, counts=counts, learn="concentration", sigma=[1])
 
 
 PITMAN_YOR = dh.PitmanYorChain([0.5, 0.5], 0, 0.5, rescale=False)

@@ -163,7 +163,7 @@ def test_the_advice_of_a_warning_helps(monkeypatch):
         (0.55, None, 0, 1e12, True),  # a near miss
         (0.55, None, 1, 1e12, False),
         (1.05, None, 0, 1e6, True),  # hopeless, but cheap
-        (0.94, None, 0, 1.6e8, False),  # as Pitman-Yor fails on a text
+        (0.94, None, 0, 1.6e8, False),  # hopeless, and as costly as a text
         (0, 5.0, 0, 1e9, False),
         (0, 300.0, 4, 1e6, False),
     ],

@@ -21,6 +21,7 @@ from deephier.inference.samplers import (
     concentration,
     counts,
     franchise,
+    jump,
     layout,
     learning,
     shift,
@@ -182,7 +183,7 @@ def test_a_fit_runs_with_the_compiler_switched_off():
 
 def test_no_field_is_hidden_by_an_attribute_of_records():
     """Without the compiler, a field named `mean` would read as the method."""
-    modules = concentration, counts, franchise, layout, learning, shift, watch
+    modules = concentration, counts, franchise, jump, layout, learning, shift, watch
     kinds = [v for module in modules for v in vars(module).values() if isinstance(v, np.dtype)]
     assert len(kinds) > 10 and not {n for kind in kinds for n in kind.names} & set(
         dir(np.record)

@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 from deephier._checks import Seed, generator, whole_number, within_limit
@@ -40,7 +41,7 @@ def fit(
     counts: Any = None,
     atoms: Any = None,
     learn: str | tuple[str, ...] | None = None,
-    sigma: float = 2.0,
+    sigma: float | Sequence[float] = 2.0,
     chains: int | None = None,
     samples: int | None = None,
     sweeps: int | None = None,
@@ -56,8 +57,8 @@ def fit(
     Several Markov chains run from different starts until they agree. If any mass that they
     watch, or any learned parameter, is unsettled when their budget ends, the fit gives a
     `ConvergenceWarning`. With a discount of 0, counts of any size are quick. With a positive
-    one, each observation is moved in turn, so large counts mix slowly, and the depths of all
-    observations may add up to 100 million.
+    one, counts above 1,000 at a node can mix slowly, and the depths of all observations may add
+    up to 100 million.
 
     Parameters
     ----------
@@ -79,8 +80,9 @@ def fit(
         Learn a value for each step down to the deepest data, with independent priors. A
         concentration's is log-normal, with the chain's own value as its median. A discount's
         is uniform. A `PitmanYorChain` needs ``rescale=False``.
-    sigma : float
-        The standard deviation of each log concentration under that prior, in (0, 10].
+    sigma : float or sequence
+        The standard deviation of each log concentration under that prior, in (0, 10]. A
+        sequence has one for each step, and there a 0 keeps that step's concentration fixed.
     chains : int, optional
         The number of independent runs. The default is 4. A noise below 0.05 can make several
         modes, and then it is 12, for up to 10,000 pairs of node and outcome.

@@ -232,6 +232,22 @@ def test_the_late_flights_agree_with_the_grid_in_either_order():
         assert found == pytest.approx(exact, abs=0.15 * chapter["exact"].sd())
 
 
+def test_the_limits_that_the_fitting_chapter_quotes():
+    from deephier.inference.diagnostics import checks, places
+    from deephier.inference.samplers import concentration, franchise
+
+    limits = {
+        "up to # of them with four runs": places._MOST_SURVEYED / 4,
+        "In runs of # sweeps or more": checks.SWEEPS_FOR_R_HAT,
+        "R-hat below #, and": checks.MOST_R_HAT,
+        "and # effective draws over": checks.FEWEST_EFFECTIVE_DRAWS,
+        "must have at most #. The test": checks.MOST_DISAGREEMENT,
+        "for the first # sweeps": concentration._TUNING,
+        "It serves up to # customers": franchise._MOST_JUMPED,
+    }
+    assert {passage: stated("fitting", passage) for passage in limits} == limits
+
+
 def test_the_verdict_on_real_data():
     chapter = variables("book/real-data")
     loss, share = ({k: v.mean() for k, v in chapter[x].items()} for x in ("loss", "impossible"))

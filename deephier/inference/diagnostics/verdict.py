@@ -78,6 +78,8 @@ def describe_learned(name: str, draws: Array, sigma: float) -> str:
     low, middle, high = (
         f"{float(f'{x:.3g}'):g}" for x in np.quantile(draws, [0.05, 0.5, 0.95])
     )
+    if name == "concentration" and not sigma:
+        return f"{middle}, fixed"
     found = f"{middle} ({low} to {high})"
     if not is_settled(*mixing_of(draws)):
         return f"{found}: not settled, so do not report it"
@@ -88,7 +90,7 @@ def describe_learned(name: str, draws: Array, sigma: float) -> str:
 def advice(sweeps: int, longer: int, steps: Steps, has_discount: bool) -> list[str]:
     remedies = {
         f"For longer runs, with a longer warm-up, pass sweeps={longer}.": longer > sweeps,
-        "A positive discount mixes slowly at large counts. A discount of 0 does not.": (
+        "A positive discount can be slow at counts in the thousands. One of 0 is not.": (
             has_discount
         ),
         "Slight noise can give several modes, and more noise joins them.": steps.noise.any(),

@@ -1,11 +1,12 @@
 """Which parameters a fit learns, and their priors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from deephier._checks import Array, Interval
+from deephier._checks import Array, Interval, is_sequence
+from deephier._schedules import Schedule
 from deephier.inference.model.chain import Model, Steps
 
 _SIGMA = Interval(0, 10, includes_high=True)
@@ -20,14 +21,14 @@ class Prior:
     """A learned concentration is log-normal around the chain's, and a discount is uniform."""
 
     learned: tuple[str, ...]
-    sigma: float
+    sigma: Array  # for each step; 0 keeps its concentration fixed
 
     def dispersed(self, records: Array, run: int, runs: int) -> Array:
         """The steps from which a run starts. At each step, the runs spread over the prior."""
         offsets = ((run + np.arange(len(records))) % runs + 0.5) / runs - 0.5
         records = records.copy()
         if "concentration" in self.learned:
-            records["concentration"] *= np.exp(self.sigma * offsets)
+            records["concentration"] *= np.exp(self.sigma[: len(records)] * offsets)
         if "discount" in self.learned:
             records["discount"] = 0.5 + 0.8 * offsets
         return records
@@ -56,4 +57,6 @@ def read_prior(learn: Any, sigma: Any, model: Model, steps: Steps) -> Prior:
             "learn='concentration' needs the chain's concentration to be positive, since "
             "that is the median of its log-normal prior."
         )
-    return Prior(tuple(sorted(set(names))), _SIGMA.check("sigma", sigma))
+    allowed = replace(_SIGMA, includes_low=is_sequence(sigma))
+    sigmas = Schedule("sigma", sigma, allowed).first(len(steps.noise))
+    return Prior(tuple(sorted(set(names))), sigmas)

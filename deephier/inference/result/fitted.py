@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
+
 from deephier._checks import (
     OPEN_SHARE,
     Array,
@@ -56,7 +58,7 @@ class Fitted:
     warmup: int
     diagnostics: Diagnostics | None
     parameters: dict[str, Array]
-    _sigma: float
+    _sigma: Array | float
     _observations: int
     _atoms: dict[Any, int] | None
     _columns: tuple[Any, ...] | None
@@ -86,9 +88,8 @@ class Fitted:
         lines += describe_error(found, self.samples)
         for name, draws in self.parameters.items():
             lines.append(f"The learned {name}: its median, and 90% interval.")
-            texts = [
-                describe_learned(name, draws[..., k], self._sigma) for k in range(tree.depth)
-            ]
+            sigma = np.resize(self._sigma, tree.depth)
+            texts = [describe_learned(name, draws[..., k], sigma[k]) for k in range(tree.depth)]
             lines += by_level(self._levels, dict(enumerate(texts)))
         return "\n".join(lines)
 

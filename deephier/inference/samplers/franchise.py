@@ -8,6 +8,7 @@ exchangeable, so nobody's identity is kept.
 It follows "A positive discount: one customer at a time" in the fitting chapter.
 """
 
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,15 +20,18 @@ from deephier.inference.data.tree import Tree
 from deephier.inference.model.chain import Model, Steps
 from deephier.inference.model.prior import Prior
 from deephier.inference.samplers.interface import Sampler, Seating
+from deephier.inference.samplers.jump import jump, stirling_ratios
 from deephier.inference.samplers.learning import TERM, WIDEST, Evidence, learn_step
 
 MAX_VISITS = 100_000_000
 # Moves from far below seldom reach a pair. With this many arrivals, each gets its own move.
 _CROWD = 4
+# The most customers for a jump, and the most ratios that the jumps may need in all.
+_MOST_JUMPED, _MOST_RATIOS = 1000, 20_000_000
 # Deep pairs cost most and settle first, so one with a longer route sits out some sweeps.
 _SHORT_ROUTE, _LEAST_CHANCE = 5, 1 / 3
 
-_LINKS = record_of("parent node outcome first own")
+_LINKS = record_of("parent node level outcome first end least_moves")
 _PAIR, _NODE = record_of("seated tables walked noisy free"), record_of("seated tables")
 # A pair has a slot for each observation at or below it, from `first` on. Slot i holds the table
 # of its i-th seated customer, and the size of its i-th table. Unused tables form a list that
@@ -61,25 +65,32 @@ def franchise_sampler(tree: Tree, model: Model, steps: Steps, prior: Prior) -> S
     links = np.empty(tree.pair_count, _LINKS)
     links["parent"] = tree.parents
     links["node"] = tree.pair_nodes
+    links["level"] = tree.level_of(tree.pair_nodes)
     links["outcome"] = tree.outcomes
-    links["first"] = np.cumsum(tree.totals) - tree.totals
+    links["end"] = np.cumsum(tree.totals)
+    links["first"] = links["end"] - tree.totals
     layout = Layout(links, np.asarray(model.start), np.asarray(model.base))
-    # Someone who is alone in a node has no choice there, so a sweep may start above it.
-    lowest = np.arange(tree.pair_count)
+    discounts, learns_discount = steps.discount[: tree.depth], "discount" in prior.learned
+    # A learned discount needs new ratios in every sweep, which must not cost much more than it.
+    room = 4 * visits / tree.depth if learns_discount else _MOST_RATIOS / len(set(discounts))
+    size = int(min(tree.totals.max(initial=0) + 1, room**0.5, _MOST_JUMPED))
+    ratios = partial(stirling_ratios, size=size)
+    fixed = None if learns_discount else ratios(discounts)
+    shared = np.flatnonzero(tree.totals > 1)
     if np.all(steps.weight == 1) and not steps.noise.any():
-        for level in tree.levels[1:]:
-            is_alone = tree.node_totals[tree.pair_nodes[level]] == 1
-            lowest[level][is_alone] = lowest[tree.parents[level][is_alone]]
-    links["own"] = np.bincount(lowest, tree.own, tree.pair_count)
-    moved = np.flatnonzero((links["own"] > 0) | (tree.totals >= _CROWD)).astype(np.int32)
+        # Only tables are unknown, so moves are needed only where a jump may not reach.
+        above = np.where(tree.parents < 0, tree.totals, tree.totals[tree.parents])
+        links["least_moves"] = is_moved = (tree.totals > 1) & (above >= size)
+    else:
+        links["least_moves"], is_moved = tree.own, (tree.own > 0) | (tree.totals >= _CROWD)
+    moved = np.flatnonzero(is_moved).astype(np.int32)
     # Depth first, so that neighbours in time are neighbours in memory.
     moved = moved[np.argsort(_places_depth_first(tree)[tree.pair_nodes[moved]], kind="stable")]
-    depths = tree.level_of(tree.pair_nodes[moved]) + 1
-    chances = np.clip(_SHORT_ROUTE / depths, _LEAST_CHANCE, 1)
+    chances = np.clip(_SHORT_ROUTE / (links["level"][moved] + 1), _LEAST_CHANCE, 1)
 
     first_slots = np.append(links["first"], int(visits))[tree.first_pairs[tree.first_nodes]]
-    sigma = prior.sigma if "concentration" in prior.learned else 0.0
-    priors = np.asarray(steps.concentration), sigma, "discount" in prior.learned
+    sigma = prior.sigma * ("concentration" in prior.learned)
+    priors = np.asarray(steps.concentration), sigma, learns_discount
 
     def start(masses: Array, records: Array, rng: np.random.Generator) -> State:
         pairs, nodes = np.zeros(tree.pair_count, _PAIR), np.zeros(tree.node_count, _NODE)
@@ -92,6 +103,7 @@ def franchise_sampler(tree: Tree, model: Model, steps: Steps, prior: Prior) -> S
 
     def sweep(state: State, rng: np.random.Generator) -> None:
         _sweep(layout, state, moved[rng.random(len(moved)) < chances], rng)
+        jump(links, layout.start, state, shared, fixed or ratios(state.steps["discount"]), rng)
         if prior.learned:
             _learn(state, tree.first_nodes, first_slots, *priors, rng)
 
@@ -118,7 +130,7 @@ def _learn(
     first_nodes: Array,
     first_slots: Array,
     medians: Array,
-    sigma: float,
+    sigma: Array,
     learns_discount: bool,
     rng: np.random.Generator,
 ) -> None:
@@ -129,7 +141,7 @@ def _learn(
         evidence = Evidence(
             0.0, _histogram(nodes["seated"], -1.0), _histogram(nodes["tables"], 1.0), sizes
         )
-        learn_step(state.steps[k], evidence, medians[k], sigma, learns_discount, WIDEST, rng)
+        learn_step(state.steps[k], evidence, medians[k], sigma[k], learns_discount, WIDEST, rng)
 
 
 @helper
@@ -207,7 +219,7 @@ def _sweep(layout: Layout, state: State, order: Array, rng: np.random.Generator)
     route, terms = np.empty(len(steps), np.int32), np.empty(len(steps), _TERMS)
     for index in order:
         arrivals, outcome = pairs[index].seated + pairs[index].walked, links[index].outcome
-        if not (moves := arrivals if arrivals >= _CROWD else links[index].own):
+        if not (moves := arrivals if arrivals >= _CROWD else links[index].least_moves):
             continue
         depth = _trace_route(links, index, route)
         # The terms above `changed` are up to date.
