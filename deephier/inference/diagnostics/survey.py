@@ -33,10 +33,9 @@ class Survey:
 
     def extend(self, later: Self) -> None:
         """All sweeps so far become the first half, and the later ones the second."""
-        means, within, given = (
-            np.stack([vars(self)[name], vars(later)[name]], axis=1)
-            for name in ("_means", "_within", "_given")
-        )
+        means = np.stack([self._means, later._means], axis=1)
+        within = np.stack([self._within, later._within], axis=1)
+        given = np.stack([self._given, later._given], axis=1)
         self._means, self._given = means.mean(axis=2), given.mean(axis=2)
         self._within, self.looks = within.mean(axis=2) + means.var(axis=2), 2 * later.looks
 
@@ -53,11 +52,8 @@ class Survey:
         The false alarms are shared out among the pairs: half equally, and half by their
         observations, so that the test is keenest where a node is likeliest to be stuck.
         """
-        (between, within), halves, sizes = (
-            self.shares(),
-            2 * len(self._means),
-            self._observations,
-        )
+        between, within = self.shares()
+        halves, sizes = 2 * len(self._means), self._observations
         alarms = _FALSE_ALARMS * (np.ones_like(sizes) / len(sizes) + sizes / sizes.sum()) / 2
         ratio = special.fdtri(halves - 1, halves * (self.looks - 1), 1 - alarms)
         return np.sqrt(np.maximum(between - ratio * within / self.looks, 0))

@@ -63,9 +63,11 @@ class Driver(Generic[State]):
         return max(1, *(self._sampler.work(run.state) for run in self._runs))
 
     def warm_up(self, sweeps: int) -> None:
-        self._for_each_run(
-            lambda n: [self._sweep(self._runs[n]) for _ in range(sweeps)], sweeps
-        )
+        def task(number: int) -> None:
+            for _ in range(sweeps):
+                self._sweep(self._runs[number])
+
+        self._for_each_run(task, sweeps)
 
     def advance(
         self, sweeps: int, keep: int, wide: Watch, close: Watch
@@ -79,10 +81,8 @@ class Driver(Generic[State]):
         looks = {time: look for look, time in enumerate(_evenly(2 * survey.looks, sweeps))}
 
         def task(number: int) -> None:
-            run, ours = (
-                self._runs[number],
-                set(_evenly(keep, sweeps)[number :: len(self._runs)]),
-            )
+            run = self._runs[number]
+            ours = set(_evenly(keep, sweeps)[number :: len(self._runs)])
             stride = 2 if run.kept else 1
             for time in range(sweeps):
                 now = self._sweep(run)
@@ -107,7 +107,7 @@ class Driver(Generic[State]):
         run.steps.append(now.steps.tobytes())
         return now
 
-    def _for_each_run(self, task: Callable[[int], object], sweeps: int) -> None:
+    def _for_each_run(self, task: Callable[[int], None], sweeps: int) -> None:
         self._bar.total += sweeps * len(self._runs)
         started = [self._pool.submit(task, number) for number in range(len(self._runs))]
         while wait(started, timeout=0.1).not_done:

@@ -8,11 +8,7 @@ import numpy as np
 from deephier._checks import Array
 from deephier.inference.data.tree import Tree
 from deephier.inference.diagnostics import places
-from deephier.inference.diagnostics.checks import (
-    SWEEPS_FOR_R_HAT,
-    Diagnostics,
-    judge,
-)
+from deephier.inference.diagnostics.checks import SWEEPS_FOR_R_HAT, Diagnostics, judge
 from deephier.inference.diagnostics.watch import Watch
 from deephier.inference.model.chain import STEP, Model, Steps
 from deephier.inference.model.prior import Prior
@@ -66,9 +62,7 @@ def run_sampler(
             close = Watch(tree, model, places.to_follow(tree, wide.pairs, survey.shares()[0]))
         survey, draws = driver.advance(sweeps, kept, wide, close)
         for doublings in count():
-            history = np.stack([np.frombuffer(b"".join(run.steps), STEP) for run in runs])
-            history = history.reshape(chains, -1, tree.depth)
-            parameters = {name: history[name][:, warmup:].copy() for name in prior.learned}
+            parameters = _learned_draws(runs, prior.learned, warmup)
             found = judge(
                 survey, wide.levels, draws, close.levels, parameters, tree.depth, kept
             )
@@ -86,10 +80,27 @@ def run_sampler(
                     run.kept.clear()
                 warmup = sweeps = warmup + sweeps
                 survey, draws = driver.advance(sweeps, kept, wide, close)
-    times, states = zip(*(runs[i % chains].kept[i // chains] for i in range(kept)), strict=True)
-    learned = {name: history[name][np.arange(kept) % chains, times] for name in prior.learned}
-    seatings = Seatings(
-        np.stack([s.seated for s in states]), np.stack([s.tables for s in states]), learned
-    )
+    seatings, times = _kept_seatings(runs, kept, parameters, warmup)
     trace = np.array(runs[0].trace)[np.r_[:warmup, sorted(times)]]
     return Outcome(seatings, trace, warmup, found, parameters)
+
+
+def _learned_draws(
+    runs: list[Run[State]], names: tuple[str, ...], warmup: int
+) -> dict[str, Array]:
+    """Each parameter by run, sweep and step."""
+    history = np.stack([np.frombuffer(b"".join(run.steps[warmup:]), STEP) for run in runs])
+    history = history.reshape(len(runs), len(runs[0].steps) - warmup, -1)
+    return {name: history[name].copy() for name in names}
+
+
+def _kept_seatings(
+    runs: list[Run[State]], kept: int, parameters: dict[str, Array], warmup: int
+) -> tuple[Seatings, Array]:
+    """They come from the runs in turn. Each has its sweep, and the parameters that it had."""
+    turns, numbers = np.divmod(np.arange(kept), len(runs))
+    chosen = [runs[number].kept[turn] for turn, number in zip(turns, numbers, strict=True)]
+    times = np.array([time for time, _ in chosen])
+    learned = {name: draws[numbers, times - warmup] for name, draws in parameters.items()}
+    seated = np.stack([seating.seated for _, seating in chosen])
+    return Seatings(seated, np.stack([seating.tables for _, seating in chosen]), learned), times

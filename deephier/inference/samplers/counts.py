@@ -138,11 +138,8 @@ def _pass_down(layout: Layout, state: State, reach: int, rng: np.random.Generato
         k += node == layout.first_nodes[k + 1]
         if layout.nodes[node].is_plain:
             continue
-        step, first, end = (
-            state.steps[k],
-            layout.nodes[node].first,
-            layout.nodes[node + 1].first,
-        )
+        step = state.steps[k]
+        first, end = layout.nodes[node].first, layout.nodes[node + 1].first
         # If nobody is seated, every gamma draw might underflow. Seating one customer, drawn
         # from q, leaves the law as it was.
         spot = -1.0 if state.nodes[node].seated else rng.random()
@@ -211,12 +208,8 @@ def _open_tables(
     pairs: Array, siblings: Array, r: float, space: Array, rng: np.random.Generator
 ) -> tuple[float, float]:
     """The tables that these pairs' customers open at concentration r, and their walkers."""
-    tables, walkers, waiting, tallied = (
-        0.0,
-        0.0,
-        0,
-        _TALLIED * (len(siblings) >= _MANY_SIBLINGS),
-    )
+    tables, walkers, waiting = 0.0, 0.0, 0
+    tallied = _TALLIED * (len(siblings) >= _MANY_SIBLINGS)
     for size in range(tallied):
         space[_CROWDS_AT_ONCE + size] = 0
     for at in range(len(siblings)):
