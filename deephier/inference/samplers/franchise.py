@@ -76,11 +76,13 @@ def franchise_sampler(tree: Tree, model: Model, steps: Steps, prior: Prior) -> S
     size = int(min(tree.totals.max(initial=0) + 1, room**0.5, _MOST_JUMPED))
     ratios = partial(stirling_ratios, size=size)
     fixed = None if learns_discount else ratios(discounts)
-    shared = np.flatnonzero(tree.totals > 1)
+    shared = reseated = np.flatnonzero(tree.totals > 1)
     if np.all(steps.weight == 1) and not steps.noise.any():
         # Only tables are unknown, so moves are needed only where a jump may not reach.
         above = np.where(tree.parents < 0, tree.totals, tree.totals[tree.parents])
         links["least_moves"] = is_moved = (tree.totals > 1) & (above >= size)
+        # Only moves and the discount's update ask who sits where.
+        reseated = shared if learns_discount else np.flatnonzero(is_moved)
     else:
         links["least_moves"], is_moved = tree.own, (tree.own > 0) | (tree.totals >= _CROWD)
     moved = np.flatnonzero(is_moved).astype(np.int32)
@@ -103,7 +105,8 @@ def franchise_sampler(tree: Tree, model: Model, steps: Steps, prior: Prior) -> S
 
     def sweep(state: State, rng: np.random.Generator) -> None:
         _sweep(layout, state, moved[rng.random(len(moved)) < chances], rng)
-        jump(links, layout.start, state, shared, fixed or ratios(state.steps["discount"]), rng)
+        now = fixed or ratios(state.steps["discount"])
+        jump(links, layout.start, state, shared, reseated, now, rng)
         if prior.learned:
             _learn(state, tree.first_nodes, first_slots, *priors, rng)
 

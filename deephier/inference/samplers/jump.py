@@ -12,7 +12,7 @@ import numpy as np
 from deephier._checks import Array
 from deephier.inference.compiling import Record, compiled, helper
 
-_ROUNDS = 4
+_ROUNDS = 5
 
 
 class Ratios(NamedTuple):
@@ -44,10 +44,11 @@ def jump(
     start: Array,
     state: tuple[Array, Array, Array, Array],
     chosen: Array,
+    reseated: Array,
     ratios: Ratios,
     rng: np.random.Generator,
 ) -> None:
-    """Draw the tables of these pairs, which include their parents, and then who sits where."""
+    """Draw the tables of the chosen pairs, and then who sits where, for those that need it."""
     (pairs, nodes, slots, steps), (values, of_level) = state, ratios
     size = values.shape[1]
     shares = np.empty(size)  # the chance of t tables, given that there are no more than t
@@ -85,7 +86,7 @@ def jump(
             pair.tables, node.tables = t, node.tables + t - now
             if k:
                 parent.seated, home.seated = others + t, home.seated + t - now
-    for index in chosen:
+    for index in reseated:
         link, pair = links[index], pairs[index]
         if pair.seated < size:
             d, own = steps[link.level].discount, values[of_level[link.level]]
