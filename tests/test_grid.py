@@ -3,6 +3,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import mpmath
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -232,3 +233,38 @@ def test_threads_that_ask_at_once_get_the_answers_of_one(monkeypatch):
     monkeypatch.setattr(shared, "_transition", in_step)
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(shared.mean, asked)) == list(map(alone.mean, asked))
+
+
+@pytest.mark.parametrize("reach", [709, 5e4, 1e9])
+@pytest.mark.parametrize("is_reversed", [False, True])
+def test_a_reach_limits_the_leaves_logits(reach, is_reversed):
+    """Against quadrature over the population's log rate, with mpmath's incomplete beta."""
+    c, misses, leaves = 0.5, 1000, 3
+    rates = np.exp(np.linspace(-32, -0.01, 160))
+
+    def likelihood(p):
+        a, b, edge = c * p, c * (1 - p), mpmath.exp(-reach)
+        return mpmath.beta(a, b + misses) - mpmath.betainc(a, b + misses, 0, edge)
+
+    with mpmath.workdps(40):
+        shares = [
+            likelihood(mpmath.mpf(p)) / mpmath.beta(c * p, c * (1 - mpmath.mpf(p)))
+            for p in rates
+        ]
+    # A prior of shape 0.01 keeps much of the posterior among the tiny rates.
+    weights = np.array(shares, float) ** leaves * rates**0.01
+    order = slice(None, None, -1 if is_reversed else 1)
+    model = {"start": np.array([0.01, 1])[order][0] / 1.01, "concentration": [1.01, c]}
+    paths, counts = [(i,) for i in range(leaves)], [[0, misses][order]] * leaves
+    found = grid_posterior(paths, counts, **model, dtype=np.float64, reach=reach).mean()
+    expected = np.average(rates, weights=weights)
+    assert (1 - found if is_reversed else found) == pytest.approx(expected, rel=0.01)
+
+
+def test_a_reach_needs_stored_leaves():
+    model = {"paths": [("a",)], "counts": [[0, 5]], "start": 0.5, "concentration": 2}
+    with pytest.raises(ValueError, match=r"reach must be in \[709, 1e\+100\]"):
+        grid_posterior(**model, dtype=np.float64, reach=10)
+    for options in ({}, {"dtype": "float64", "weight": 0.9}):
+        with pytest.raises(ValueError, match="reach needs a dtype"):
+            grid_posterior(**model, **options, reach=1e3)

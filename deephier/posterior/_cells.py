@@ -35,6 +35,7 @@ class Grid:
     least: float = _END
     least_complement: float = _END
     keeps_ends: bool = True
+    reach: float | None = None  # how far a leaf's logit may go, if past the end cells' edges
 
     @cached_property
     def _logits(self) -> Array:
@@ -54,8 +55,14 @@ class Grid:
         return _with_complement(np.r_[self._logits[0], middles, self._logits[-1]])
 
     def chance_inside(self, shapes: Array) -> Array:
-        """The chance that a beta variable is in neither end cell."""
-        return beta_in_cells(shapes, self.edges[:, [1, -2]])[..., 0]
+        """The chance that a beta variable is in neither end cell, or else within reach."""
+        if self.reach is None:
+            return beta_in_cells(shapes, self.edges[:, [1, -2]])[..., 0]
+        chances = beta_in_cells(shapes, self.edges[:, [0, 1, -2, -1]])
+        # Within an end cell the logit is exponential, and that end's shape is its rate.
+        room = self.reach - np.abs(self._logits[[0, -1]])
+        held = -np.expm1(-shapes.T * room)
+        return chances[..., 1] + np.sum(chances[..., [0, 2]] * held, axis=-1)
 
 
 def beta_in_cells(shapes: Array, edges: Array) -> Array:

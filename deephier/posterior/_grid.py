@@ -28,6 +28,7 @@ Path = tuple[Any, ...]
 
 _MOST_CELLS = 5000
 _WEIGHT = Interval(0, 1, includes_high=True)
+_REACH = Interval(709, 1e100, includes_low=True, includes_high=True)
 
 
 @dataclass(frozen=True)
@@ -266,6 +267,7 @@ def grid_posterior(
     cells: int = 600,
     dtype: Any = None,
     integrate_leaves: bool = False,
+    reach: float | None = None,
 ) -> RatePosterior:
     """The posterior of every node's rate, for two outcomes, without sampling.
 
@@ -291,6 +293,9 @@ def grid_posterior(
         if it stores every node's rate in this format.
     integrate_leaves : bool
         With `dtype`, whether that sampler integrates the leaves out, by a beta-binomial.
+    reach : float, optional
+        With `dtype`, for a sampler that moves the leaves' logits and never gets further than
+        this from 0. It is from 709 to 1e100, and replaces the format's limit at the leaves.
 
     Examples
     --------
@@ -317,11 +322,15 @@ def grid_posterior(
         Schedule("noise", noise, SHARE),
     ]
     grid, stores_leaves = Grid(cells), dtype is not None and not integrate_leaves
+    if reach is not None:
+        reach = _REACH.check("reach", reach)
+        if not stores_leaves or np.any(np.asarray(weight) != 1):
+            raise ValueError("reach needs a dtype, a weight of 1, and integrate_leaves=False")
     if dtype is not None:
         if dtype not in (np.float32, np.float64, "float32", "float64"):
             raise ValueError(f"dtype must be None, np.float32 or np.float64, got {dtype!r}")
         limits = np.finfo(dtype)
-        grid = Grid(cells, float(limits.smallest_normal), float(limits.epsneg), False)
+        grid = Grid(cells, float(limits.smallest_normal), float(limits.epsneg), False, reach)
     return RatePosterior(
         levels, OPEN_SHARE.check("start", start), schedules, grid, stores_leaves
     )

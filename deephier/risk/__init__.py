@@ -1,4 +1,4 @@
-"""The chance that a chain leaves the range of a floating-point type."""
+"""The chance that a chain leaves the range of a floating-point type, and a test of draws."""
 
 import math
 from collections.abc import Iterator
@@ -22,9 +22,10 @@ from deephier._schedules import ScheduleError
 from deephier.chains import Branching, Chain, checked_root, tree_widths
 from deephier.risk import _closed_form
 from deephier.risk._results import Risk, SafeDepth
+from deephier.risk._unreached import unreached
 from deephier.tower import Tower
 
-__all__ = ["Risk", "SafeDepth", "safe_depth", "underflow_probability"]
+__all__ = ["Risk", "SafeDepth", "safe_depth", "underflow_probability", "unreached"]
 
 _MOST_PATHS, _FEWEST_PATHS, _VALUES_PER_LEVEL = 40_000, 400, 400_000
 _FEWEST_TREES, _VALUES_PER_FOREST = 20, 6_000_000
