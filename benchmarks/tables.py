@@ -101,8 +101,21 @@ def _learning(concentration: float) -> Result:
     return Result(name, seconds, 120, " s", f"{found.sweeps:,} sweeps")
 
 
+def _checking(copies: int) -> Result:
+    """The chapter's flights, or so many copies of their airports."""
+    table = pd.concat([late_flights(3)] * copies, keys=range(copies))
+    paths = [(f"{origin} {copy}", *rest) for copy, origin, *rest in table.index]
+    options: Any = {"counts": table, "learn": "concentration", "rng": 0, "progress": False}
+    start = time.process_time()
+    fitted = dh.fit(dh.DirichletChain([0.5, 0.5], [2, 50, 50, 50]), paths, **options)
+    fitting, (checking,) = time.process_time() - start, cpu_seconds(fitted.check, repeats=1)
+    detail = f"{checking:.1f} s against {fitting:.1f} s"
+    return Result(f"Checking {len(table):,} groups", checking / fitting, 1, "×", detail)
+
+
 def measure() -> Iterator[Result]:
     yield from map(_learning, (2000, 30))
+    yield from map(_checking, (1, 10))
     table = late_flights(3)
     with_deephier(table), _one_leaf(2)  # compiling is timed apart
     fits = (partial(with_deephier, table * scale) for scale in (1, 10**6))

@@ -21,9 +21,9 @@ from deephier.chains import (
     UrnChain,
 )
 from deephier.explorer import Slider, explore
-from deephier.inference import ConvergenceWarning, contexts, fit
+from deephier.inference import ConvergenceWarning, contexts, fit, tally
 from deephier.posterior import ancestor_posterior
-from deephier.risk import safe_depth, underflow_probability
+from deephier.risk import safe_depth, underflow_probability, unreached
 from deephier.tower import Tower, UnderflowWarning
 
 __all__ = [
@@ -47,6 +47,8 @@ __all__ = [
     "fit",
     "processes",
     "safe_depth",
+    "tally",
     "theory",
     "underflow_probability",
+    "unreached",
 ]

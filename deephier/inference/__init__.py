@@ -10,16 +10,19 @@ from deephier._paths import contexts, read_paths, row_name
 from deephier.chains import Chain
 from deephier.inference.data.mismatches import check_blanks
 from deephier.inference.data.observations import read_observations
+from deephier.inference.data.start import check_order, labels_of, matched
+from deephier.inference.data.tally import tally
 from deephier.inference.data.tree import grow_tree
 from deephier.inference.diagnostics.checks import ConvergenceWarning, Diagnostics
 from deephier.inference.diagnostics.verdict import advice, describe
 from deephier.inference.model.chain import read_chain
 from deephier.inference.model.prior import read_prior
+from deephier.inference.result.check import Check
 from deephier.inference.result.fitted import Fitted, level_names
 from deephier.inference.run.length import MOST_SWEEPS, longer
 from deephier.inference.run.starts import default_runs
 
-__all__ = ["ConvergenceWarning", "Diagnostics", "Fitted", "contexts", "fit"]
+__all__ = ["Check", "ConvergenceWarning", "Diagnostics", "Fitted", "contexts", "fit", "tally"]
 
 # The modules that older pickles name.
 for _old, _new in {
@@ -64,14 +67,16 @@ def fit(
     ----------
     chain : BetaChain, DirichletChain or PitmanYorChain
         Alone, inside `Inertia`, inside `NoiseMixing`, or as ``Inertia(NoiseMixing(...))``. A
-        `BetaChain` has two atoms: θ, for the outcome 1 or True, and then 1 - θ.
+        `BetaChain` has two atoms: θ, for the outcome 1 or True, and then 1 - θ. A start
+        that is a pandas Series is matched to the outcomes by its labels. Any other is matched
+        by position, with a warning if it plainly suits them in the other order.
     paths : DataFrame or its index, 2-D array, list of tuples, or the result of `contexts`
         One row of labels for each node, from the top down. A path may end early, in missing
         values or as a shorter tuple.
     outcomes : sequence, optional
         Indices into the chain's start, or labels if `atoms` is given.
     counts : sequence or table of whole numbers, optional
-        Without `outcomes`, a table with a column for each atom, such as a crosstab. A
+        Without `outcomes`, a table with a column for each atom, such as `tally` gives. A
         DataFrame's columns name the atoms. For a `BetaChain` they are the successes and then
         the failures, unless they are labelled True and False, or 1 and 0.
     atoms : sequence, optional
@@ -114,19 +119,21 @@ def fit(
     model = model.recorded(int(read.lengths.max(initial=0)) + 1)
     steps, size = model.steps_for(read.lengths), model.start.size
     prior = read_prior(learn, sigma, model, steps)
-    data = read_observations(read, outcomes, counts, atoms, size, model.family == "beta")
-    if not (
-        is_possible := model.is_possible(steps, read.lengths[data.rows] + 1, data.outcomes)
-    ).all():
+    labels, is_beta = labels_of(chain, "start"), model.family == "beta"
+    data = read_observations(read, outcomes, counts, atoms, size, is_beta, labels)
+    model, names = matched(model, chain, data.atoms), list(data.atoms or range(size))[:size]
+    is_possible = model.is_possible(steps, read.lengths[data.rows] + 1, data.outcomes)
+    if not is_possible.all():
         at = is_possible.argmin()
         raise ValueError(
             f"outcomes must have a positive base mass, but {row_name(paths, data.rows[at])} is "
-            f"{list(data.atoms or range(size))[data.outcomes[at]]!r}, to which the chain "
-            "gives a mass of 0"
+            f"{names[data.outcomes[at]]!r}, to which the chain gives a mass of 0"
         )
     check_blanks(read)
     tree = grow_tree(read.take(data.rows), data.outcomes, data.counts, size)
     within_limit((samples or 0) * tree.pair_count, "samples", "Keep fewer.")
+    if labels is None:
+        check_order(model, tree, steps, names)
 
     # These load Numba, which is optional and slow to import.
     from deephier.inference.run.loop import run_sampler

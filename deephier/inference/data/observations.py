@@ -28,18 +28,30 @@ class Observations:
 
 
 def read_observations(
-    paths: Paths, outcomes: Any, counts: Any, atoms: Any, size: int, is_beta: bool
+    paths: Paths,
+    outcomes: Any,
+    counts: Any,
+    atoms: Any,
+    size: int,
+    is_beta: bool,
+    start_labels: list[Any] | None,
 ) -> Observations:
+    """The start's labels name the atoms if the data alone cannot."""
     rows, names = len(paths.lengths), _read_atoms(atoms, size)
     if outcomes is not None:
         labels, codes = _one_per_row("outcomes", outcomes, rows)
+        if names is None and set(labels) & set(start_labels or ()) - set(range(size)):
+            names = _read_atoms(start_labels, size)
         table = (
             np.ones((rows, 1))
             if counts is None
             else _read_counts("counts", counts, rows)[:, None]
         )
     else:
-        labels, table = _read_table(paths, counts, size, must_be_whole=names is None)
+        must_be_whole = names is None and start_labels is None
+        labels, table = _read_table(paths, counts, size, must_be_whole)
+        if names is None and table.shape[1] != size:
+            names = _read_atoms(start_labels, size)
         if is_beta and names is None and labels is not None:
             labels = _beta_columns(labels)
         is_binary = is_beta and labels is not None and set(labels) <= {0, 1}
@@ -170,7 +182,8 @@ def _read_counts(name: str, counts: Any, rows: int) -> Array:
         row = np.argmax(found < 0)
         raise ValueError(
             f"{name} must be whole numbers of at least 0, but {row_name(counts, row)} is "
-            f"{labels[codes[row]]!r}"
+            f"{labels[codes[row]]!r}. Weights and shares will not do. For a rounding error, "
+            "use .round(), and for a table of text, dh.tally."
         )
     return found
 

@@ -105,6 +105,14 @@ class Tree:
     def node_totals(self) -> Array:
         return np.bincount(self.pair_nodes, self.totals, self.node_count)
 
+    @property
+    def has_counts(self) -> bool:
+        return len(self.own) == self.pair_count
+
+    @property
+    def atom_totals(self) -> Array:
+        return np.bincount(self.outcomes, self.own, self.atoms)
+
     @cached_property
     def by_count(self) -> Array:
         """The pairs node by node, each node's from the busiest down."""

@@ -29,6 +29,7 @@ from deephier.inference.diagnostics.verdict import (
 )
 from deephier.inference.model.chain import Model
 from deephier.inference.result import storage
+from deephier.inference.result.check import Check, check_fit
 from deephier.inference.result.masses import Query, Seatings
 from deephier.inference.result.report import Report
 from deephier.tower import Tower
@@ -84,6 +85,7 @@ class Fitted:
             )
         runs = f"{found.chains} run{'s' * (found.chains > 1)} of {found.sweeps:,} sweeps"
         lines = [f"{size} from {runs}, after {self.warmup:,} of warm-up."]
+        lines += self._report().commonest()
         lines += describe(found, self._levels, list(range(tree.depth)))
         lines += describe_error(found, self.samples)
         for name, draws in self.parameters.items():
@@ -156,9 +158,9 @@ class Fitted:
         """A pandas DataFrame of the masses at one level, with a row for each node and atom.
 
         Its columns are the posterior `mean`, the interval from `low` to `high`, the `count` of
-        that atom at or below the node, and the node's `total`. A bound that is too small for
-        float64 gives an `UnderflowWarning`, and a column `note` with its true value. A group
-        whose counts are all 0 has no row: ask `predict` and `sample` about it.
+        that atom at or below the node, the node's `total`, and last the `median`. A bound that
+        is too small for float64 gives an `UnderflowWarning`, and a column `note` with its true
+        value. A group whose counts are all 0 has no row: ask `predict` and `sample` about it.
 
         Parameters
         ----------
@@ -166,8 +168,8 @@ class Fitted:
             The number of labels in the nodes' paths. The population is level 0. It is named
             "population", or "root" if a column has that name.
         width : float
-            The interval's posterior probability, with equal tails. Its ends are approximate,
-            being quantiles of at least 1,000 draws.
+            The interval's posterior probability, with equal tails. Its ends and the median are
+            approximate, being quantiles of at least 1,000 draws.
         rng : int or numpy.random.Generator, optional
 
         Examples
@@ -179,6 +181,22 @@ class Fitted:
         """
         width = OPEN_SHARE.check("width", width)
         return self._report().summary(self._level(level), width, generator(rng))
+
+    def check(self, rng: Seed = 0) -> Check:
+        """Ask whether the model could have made these counts, for every outcome and level.
+
+        For each level it simulates 399 tables: parents from the posterior, and all below them
+        afresh. It sets the real table against those in each outcome's total, the spread among
+        siblings, the most outlying group, and the likeness of groups that share a label. At
+        most 1 table in 20 that the model made fails, however many outcomes and levels it has.
+
+        Examples
+        --------
+        >>> shops, counts = [("a",), ("b",), ("c",)], [[9, 4], [0, 7], [5, 5]]
+        >>> dh.fit(dh.BetaChain(0.5, 2), shops, counts=counts, rng=0).check().passed
+        True
+        """
+        return check_fit(self._report(), generator(rng))
 
     def to_arviz(self, level: Any = None, rng: Seed = 0) -> Any:
         """Draws for ArviZ's plots and statistics. It needs the extra `arviz`.

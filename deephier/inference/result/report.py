@@ -3,6 +3,7 @@
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -35,27 +36,37 @@ class Report:
         states = np.tile(np.arange(kept), -(-wanted // kept))
         within_limit(len(states) * len(nodes) * atoms, "level", _WAY_ROUND)
         index, nodes = self._index(nodes, level)
-        means, bounds = np.empty((len(nodes), atoms)), empty((2, len(nodes), atoms))
+        means, bounds = np.empty((len(nodes), atoms)), empty((3, len(nodes), atoms))
         length = max(1, _BLOCK_VALUES // (len(states) * atoms))
         for block in (slice(first, first + length) for first in range(0, len(nodes), length)):
             query = self._query(tree.paths_to(nodes[block]))
             means[block], drawn = query.means(), query.draw(states, None, rng)
-            bounds[:, block] = drawn.quantile([(1 - width) / 2, (1 + width) / 2], axis=0)
-        low, high = bounds.reshape(2, -1)
+            bounds[:, block] = drawn.quantile([(1 - width) / 2, (1 + width) / 2, 0.5], axis=0)
+        low, high, median = bounds.reshape(3, -1)
         table = pd.DataFrame(
             {"mean": means.ravel(), "low": np.asarray(low), "high": np.asarray(high)}, index
         )
-        if len(tree.own) == tree.pair_count:
+        if tree.has_counts:
             counts = np.append(tree.totals, 0)[tree.find(nodes[:, None], np.arange(atoms))]
             table["count"], table["total"] = counts.ravel(), counts.sum(axis=1).repeat(atoms)
         else:  # release 0.2 did not save them
             table["count"] = table["total"] = pd.NA
         if (is_lost := _is_lost(low, "The column `note` has the true bounds.")).any():
             table["note"] = [
-                f"from {low[i]:.2g} to {high[i]:.2g}" if lost else ""
+                f"from {low[i]:.2g} to {high[i]:.2g}, median {median[i]:.2g}" if lost else ""
                 for i, lost in enumerate(is_lost)
             ]
-        return table
+        return table.assign(median=np.asarray(median))
+
+    def commonest(self) -> list[str]:
+        """A start in the wrong order shows here."""
+        counts = self.tree.atom_totals
+        shares = [
+            f"{self.atoms[i]!r} {100 * counts[i] / counts.sum():.3g}% "
+            f"(start {100 * self.model.start[i]:.3g}%)"
+            for i in np.argsort(-counts, kind="stable")[: 3 * counts.any()]
+        ]
+        return wrap(f"Observed most: {', '.join(shares)}.", 88) if shares else []
 
     def to_arviz(self, level: int, chains: int, rng: np.random.Generator) -> Any:
         az, xr = (import_extra(module, "arviz") for module in ("arviz", "xarray"))
@@ -78,7 +89,7 @@ class Report:
             "atom": list(map(str, self.atoms)),
         }
         for k in range(1, level + 1):
-            name = str(self.levels[k]).replace(" ", "_")
+            name = str(self.levels[k]).replace(" ", "_").replace("/", "_")
             nodes, axis = np.arange(*firsts[k : k + 2]), f"group_{name}"
             variables[f"mass_{name}"] = ("chain", "draw", axis, "atom"), masses[:, :, nodes]  # type: ignore[assignment]
             coords[axis] = [

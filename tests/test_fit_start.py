@@ -1,0 +1,77 @@
+"""The start meets the outcomes that it was meant for, or the fit says so."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import deephier as dh
+from deephier._paths import read_paths
+from deephier.inference.data.start import check_order
+from deephier.inference.data.tree import grow_tree
+from deephier.inference.model.chain import read_chain
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+START, QUICK = pd.Series({"ok": 0.9, "broken": 0.1}), {"sweeps": 60, "rng": 0}
+COUNTS = pd.DataFrame({"broken": [1], "ok": [9]}, index=["a"])
+
+
+@pytest.mark.parametrize(
+    ("data", "column"),
+    [
+        ({"counts": COUNTS}, 0),
+        ({"counts": COUNTS[["ok", "broken"]]}, 1),
+        ({"outcomes": ["broken", "ok"], "counts": [1, 9]}, 1),
+        ({"outcomes": ["broken", "ok"], "counts": [1, 9], "atoms": ["broken", "ok"]}, 0),
+        ({"outcomes": [1, 0], "counts": [1, 9]}, 1),
+    ],
+)
+def test_a_labelled_start_is_matched_by_its_labels(data, column):
+    chain = dh.Inertia(dh.DirichletChain(START, 20), 1)
+    fitted = dh.fit(chain, [()] * len(data["counts"]), **data, **QUICK)
+    assert fitted.predict([()])[0, column] == pytest.approx(0.1)
+    assert "90% (start 90%)" in repr(fitted) and "10% (start 10%)" in repr(fitted)
+
+
+def test_so_are_shares_of_numbered_outcomes_and_a_base():
+    outcomes = pd.Series([1] * 9 + [0])
+    chain = dh.DirichletChain(outcomes.value_counts(normalize=True), 20)
+    assert dh.fit(chain, [()] * 10, outcomes, **QUICK).predict([()])[0, 0] == pytest.approx(0.1)
+    chain = dh.NoiseMixing(dh.DirichletChain([0.5, 0.5], 20), 1, base=START)
+    assert dh.fit(chain, [()], counts=COUNTS, **QUICK).predict([()])[0, 0] == pytest.approx(0.1)
+
+
+def test_the_labels_supply_an_outcome_that_never_occurred():
+    fitted = dh.fit(dh.DirichletChain(START, 20), [()], counts=COUNTS[["ok"]], **QUICK)
+    assert fitted.summary(0).loc["broken", "mean"] == pytest.approx(2 / 29)
+
+
+def test_other_labels_are_named():
+    with pytest.raises(ValueError, match=r"labels \['OK', 'broken'\].*any order"):
+        dh.fit(dh.DirichletChain(START.rename({"ok": "OK"}), 20), [()], counts=COUNTS)
+    with pytest.warns(UserWarning, match="matched by position"):
+        dh.fit(dh.DirichletChain(START.rename(str.upper), 20), [()], counts=COUNTS, **QUICK)
+
+
+@pytest.mark.parametrize("columns", [("absent", "present"), ("N", "Y"), ("nein", "ja")])
+@pytest.mark.parametrize(("concentration", "groups"), [(20, 1), (20, 12), (3, 40)])
+def test_a_start_that_suits_the_other_order_gives_a_warning(columns, concentration, groups):
+    counts = pd.DataFrame([[9, 1]] * groups, columns=columns)
+    chain, paths = dh.BetaChain(0.05, concentration), [(i,) for i in range(groups)]
+    with pytest.warns(UserWarning, match=f"gives '{columns[0]}' 0.05.*other order") as caught:
+        dh.fit(chain, paths, counts=counts, **QUICK)
+    assert caught[0].filename == __file__
+    dh.fit(chain, paths, counts=counts.iloc[:, ::-1], **QUICK)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("concentration", [0.1, 2, 20])
+@pytest.mark.parametrize("start", [0.05, 0.2])
+def test_tables_from_the_model_seldom_give_it(start, concentration, recwarn):
+    chain, rng = dh.BetaChain(start, concentration), np.random.default_rng(0)
+    model, paths = read_chain(chain), read_paths([(0,), (1,), (2,)] * 2)
+    for _ in range(200):
+        hits = rng.binomial(50, np.asarray(chain.sample_tree(2, [1, 3], rng)[-1])[:, 0])
+        tree = grow_tree(paths, np.arange(6) // 3, np.r_[hits, 50 - hits], 2)
+        check_order(model, tree, model.steps(2), [1, 0])
+    assert len(recwarn) <= 10
