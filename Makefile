@@ -5,6 +5,8 @@ PORT ?= 8000
 BIN := .venv/bin
 READY := .venv/.ready
 ENVS := _build/envs
+MAMBA ?= micromamba
+WITH_PROGRAMS := $(MAMBA) run --prefix $(CURDIR)/$(ENVS)/programs $(ENVS)/pymc/bin/python
 PYTEST := -m pytest -n auto --dist worksteal
 WITHOUT_THE_BOOK := --ignore tests/built --ignore tests/browser -m "not long"
 INSTALL := $(BIN)/uv pip install --quiet --python
@@ -14,7 +16,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --upgrade --no-annotate \
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: serve book test test-fast test-long test-oldest test-newest test-tools
-.PHONY: lab lint bench numpyro pymc pymc-run pins
+.PHONY: lab lint bench numpyro pymc programs sampler-runs pymc-run pins
 
 serve: book
 	@echo "The book is at http://127.0.0.1:$(PORT)/ (Ctrl-C stops it; PORT=8001 picks another port)"
@@ -46,8 +48,8 @@ test-newest: $(READY)
 	$(ENVS)/newest/bin/python $(PYTEST) $(WITHOUT_THE_BOOK)
 	$(ENVS)/newest/bin/python $(PYTEST) -m long tests/test_your_table.py
 
-test-tools: pymc numpyro
-	$(ENVS)/pymc/bin/python $(PYTEST) tests/tools/test_pymc.py
+test-tools: pymc numpyro programs
+	$(WITH_PROGRAMS) $(PYTEST) tests/tools/test_models.py
 	$(ENVS)/numpyro/bin/python $(PYTEST) tests/tools/test_numpyro.py
 
 # Containers often run as root. JupyterLab still listens on loopback only, and asks for a token.
@@ -63,18 +65,23 @@ bench: pymc
 	$(BIN)/python -m benchmarks samplers fitting book; missed=$$?; \
 	$(ENVS)/pymc/bin/python -m benchmarks tables && exit $$missed
 
-numpyro pymc: %: $(ENVS)/%/.ready
+numpyro pymc programs: %: $(ENVS)/%/.ready
 
-pymc-run: pymc
-	$(ENVS)/pymc/bin/python -m book._tools.pymc_run
+# RUNS may name some, as in RUNS='Stan "mode form"'.
+sampler-runs pymc-run: pymc programs
+	$(WITH_PROGRAMS) -m book._tools.stored $(RUNS)
 
 pins: $(READY)
-	$(COMPILE) --python-version 3.11.0 --all-extras --group book --group browser --group lint \
+	$(COMPILE) --python-version 3.11.0 --all-extras --group book --group browser --group lint --group tables \
 		-o requirements.txt
 	for tool in numpyro pymc; do \
 		$(COMPILE) --python-version 3.13.0 --extra arviz --extra data --group $$tool \
 			-o book/requirements-$$tool.txt || exit; \
 	done
+
+$(ENVS)/programs/.ready:
+	$(MAMBA) create --quiet --yes --prefix $(CURDIR)/$(@D) -c conda-forge cmdstan=2.39.0 jags=4.3.2
+	@touch $@
 
 $(ENVS)/%/.ready: book/requirements-%.txt $(READY)
 	$(BIN)/uv venv --quiet --clear --python $(NEW_PYTHON) $(@D)

@@ -2,7 +2,7 @@ title: Deep Bayesian Hierarchies
 author: the deephier developers, after a poster by Jacob Steinhardt and Zoubin Ghahramani
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [".*", "_build", "build", "*.egg-info", "**.ipynb_checkpoints"]
+exclude_patterns: [".*", "_build", "build", "*.egg-info", "**.ipynb_checkpoints", book/models/results.md]
 bibtex_bibfiles: [book/references.bib]
 
 execute:

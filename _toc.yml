@@ -26,6 +26,8 @@ parts:
   - caption: Reference
     chapters:
       - file: book/ledger
+      - file: book/models
+      - file: book/own-chain
       - file: book/fitting
       - file: book/numerics
       - file: book/api

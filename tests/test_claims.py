@@ -24,6 +24,8 @@ def without_the_power(depth, *parameters):
 # For each check, a wrong model or statement that it must reject.
 CONTROLS = {
     "push": 1000,
+    "reach": 1e100,
+    "learned": np.c_[np.arange(10, 50), np.arange(90, 50, -1)],  # every group has both outcomes
     "censoring": 0,
     "information": lambda *arguments: dh.NoiseMixing(dh.BetaChain(*arguments), 0.01),
     "inherited": dh.PitmanYorChain(MASSES, 1, 0.5),

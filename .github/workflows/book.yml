@@ -23,6 +23,7 @@ jobs:
         with:
           python-version: "3.11"
           cache: pip
+      - uses: mamba-org/setup-micromamba@v2
       - run: make lint
       - run: sudo apt-get update && sudo apt-get install -y webkit2gtk-driver xvfb
       - run: .venv/bin/playwright install --with-deps chromium

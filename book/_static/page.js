@@ -4,6 +4,20 @@
   const all = (selector, root = document) => [...root.querySelectorAll(selector)];
   const overflows = (box) => box.scrollWidth > box.clientWidth + 1;
 
+  // An old link may lead to a part that has moved, or to one in a closed tab.
+  function followHash() {
+    const target = document.getElementById(location.hash.slice(1));
+    if (target?.matches(".dh-moved")) {
+      const next = all("a", target.parentElement).find((link) => target.compareDocumentPosition(link) & Node.DOCUMENT_POSITION_FOLLOWING);
+      location.replace(Object.assign(new URL(next.href), { search: location.search, hash: location.hash }));
+    } else if (target?.closest(".sd-tab-content")) {
+      target.closest(".sd-tab-content").previousElementSibling.click();
+      target.closest(".sd-tab-set").scrollIntoView();
+    }
+  }
+  window.addEventListener("hashchange", followHash);
+  window.addEventListener("load", followHash);
+
   // A label is plain text, in which a raised exponent would read as a subtraction.
   function inWords(cell) {
     const copy = cell.cloneNode(true);
@@ -100,6 +114,7 @@
 
   window.addEventListener("resize", fit);
   document.addEventListener("toggle", fit, true);
+  for (const tabs of all(".sd-tab-set")) tabs.addEventListener("change", fit);
   // Settles once maths and fonts have stopped moving the page.
   window.deephierSettled = new Promise((loaded) => window.addEventListener("load", loaded))
     .then(() => window.MathJax?.startup?.promise)

@@ -1,10 +1,12 @@
 """The claims of the authors' paper about samplers that hold a beta hierarchy in floats."""
 
+from typing import Any
+
 import numpy as np
 from scipy import special
 
 from deephier.claims._claim import Finding, Section
-from deephier.posterior import grid_posterior
+from deephier.posterior import RatePosterior, grid_posterior
 
 SAMPLERS = Section("Samplers that use floats")
 
@@ -14,16 +16,16 @@ _SUCCESSES = np.r_[5, 20, 35, 60, np.zeros(36)]
 _COUNTS = np.c_[_SUCCESSES, 100 - _SUCCESSES]
 
 
-def _means(counts: np.ndarray, concentration: float) -> list[float]:
-    """The population's rate, exactly and in float64, for groups that each have three parts."""
+def _posterior(counts: np.ndarray, upper: float, lower: float, **limits: Any) -> RatePosterior:
+    """For groups that each have three parts, with these two levels' concentrations."""
     paths = [(*group, part) for group in _GROUPS for part in range(3)]
-    steps, parts = [2, concentration, concentration], np.repeat(counts, 3, axis=0)
-    return [
-        grid_posterior(
-            paths, parts, start=0.5, concentration=steps, cells=200, dtype=dtype
-        ).mean()
-        for dtype in (None, np.float64)
-    ]
+    model: Any = {"start": 0.5, "concentration": [2, upper, lower], "cells": 200}
+    return grid_posterior(paths, np.repeat(counts, 3, axis=0), **model, **limits)
+
+
+def _means(counts: np.ndarray, c: float) -> list[float]:
+    """The population's rate, exactly and in float64."""
+    return [_posterior(counts, c, c, dtype=dtype).mean() for dtype in (None, np.float64)]
 
 
 @SAMPLERS.claim(
@@ -42,6 +44,43 @@ def push(concentration: float = 1) -> Finding:
         "{:.3f} and {:.3f}.".format(*rare, *mirrored, *common),
         as_printed=2 * rare[0] < rare[1] < 0.5 < mirrored[1] < mirrored[0],
         ours=abs(common[0] - common[1]) < 1e-4,
+    )
+
+
+@SAMPLERS.claim(
+    "samplers#the-reach",
+    "sharpened",
+    "The push comes from the limited range of floats.",
+    "Any limit on a sampler's reach causes it, and a million times more leaves much of it.",
+)
+def reach(farthest: float = 1e9) -> Finding:
+    exact, in_floats = _means(_COUNTS, 1)
+    farther = _posterior(_COUNTS, 1, 1, dtype=np.float64, reach=farthest).mean()
+    return Finding(
+        f"The population's rate is {exact:.3f} exactly, {in_floats:.3f} in float64, and "
+        f"{farther:.3f} if the leaves' logits may reach −{farthest:g}.",
+        as_printed=in_floats > 2 * exact,
+        ours=1.5 * exact < farther < in_floats,
+    )
+
+
+@SAMPLERS.claim(
+    "samplers#the-concentration",
+    "sharpened",
+    "Floats bias a deep beta hierarchy's posterior.",
+    "If a concentration is learned, the bias moves to it, and groups seem too alike.",
+)
+def learned(counts: np.ndarray = _COUNTS) -> Finding:
+    logs = np.linspace(-2, 4, 13)
+    means = []
+    for dtype in (None, np.float64):
+        evidence = [_posterior(counts, c, 1, dtype=dtype).log_evidence for c in np.exp(logs)]
+        means.append(np.exp(special.softmax(evidence - (logs - np.log(50)) ** 2 / 12.5) @ logs))
+    return Finding(
+        "The groups' concentration has the geometric mean {:.2g} exactly, and {:.2g} in "
+        "float64.".format(*means),
+        as_printed=abs(means[1] / means[0] - 1) > 0.01,
+        ours=means[1] > 2 * means[0],
     )
 
 

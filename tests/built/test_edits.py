@@ -199,13 +199,19 @@ def test_your_model():
 
 
 @pytest.mark.long
+def test_your_model_finds_that_a_wide_tree_is_safe():
+    book = Edited("your-model", {"[8, 5, 4, 3, 2, 2]": "[25, 25, 25]"})
+    assert book["factor"] == 1 and dh.theory.tree_risk(3, 0.1, 100, 25, "float32")[3] < 0.01
+
+
+@pytest.mark.long
 def test_samplers():
     book = Edited("samplers", {"0.5, [2, 130, 1.3, 1.9]  #": "0.2, [9, 40, 30, 30]  #"})
-    exact = book["exact"]
-    assert abs(book["ours"]["mean"] - exact.mean()) < 0.15 * exact.sd()
-    assert "other settings than yours" in book["label"]
-    drawn = float(re.search(r"exact mean is (\S+)%", repr(book.frame("in_floats")))[1])
-    assert drawn == pytest.approx(100 * exact.mean(), abs=0.15)
+    exact = book["posterior"]("to Miami", 3).mean()
+    assert exact != pytest.approx(0.046, abs=0.003)
+    for view in ("in_floats", "within_reach"):
+        drawn = float(re.search(r"exact mean is (\S+)%", repr(book.frame(view)))[1])
+        assert drawn == pytest.approx(100 * exact, abs=0.06)
 
 
 @pytest.mark.long

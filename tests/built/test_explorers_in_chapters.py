@@ -385,6 +385,11 @@ PROMISES = {
         lambda low, high: low["calls #%"] > 10 and high["calls #%"] == 0,
     ],
     "book/samplers": [
+        lambda floats, pymc: pymc["restricted one is #"] < 17 < floats["restricted one is #"],
+        lambda billion, huge: (
+            billion["restricted one is #"] > 2 * billion["exact mean is #"]
+            and huge["restricted one is #"] > 1.2 * huge["exact mean is #"]
+        ),
         lambda two, five, three: (
             in_floats(two) < 0.1
             and in_floats(five) > 20 > in_floats(three)
@@ -402,6 +407,8 @@ PROMISES = {
         lambda f: np.all(curves(f)[0][:-1] <= curves(f)[1][1:]),
         lambda f: curves(f)[1][1] > 0.1 and np.ptp(curves(f)[1][4:]) < 0.08,
         lambda f: not np.any(curves(f)),
+    ],
+    "book/own-chain": [
         lambda f: share_collapsed(f) == pytest.approx(2 / 3, abs=0.15),
         lambda f: share_collapsed(f) < 0.1,
     ],

@@ -4,18 +4,16 @@ import re
 from decimal import Decimal
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import deephier as dh
 from book._tools.contents import ROOT, prose
-from deephier import Tower, theory
-from deephier.posterior import grid_posterior
+from deephier import Tower, datasets, theory
 from tests.built.chapters import printed, variables
 from tests.oracle import Oracle
 
 WORDS = {"a tenth": 0.1, "a quarter": 0.25, "a third": 1 / 3, "half": 0.5, "twice": 2}
-WORDS |= {"one": 1, "four": 4, "five": 5, "nine": 9, "ten": 10, "a thousand": 1000}
+WORDS |= {"one": 1, "four": 4, "five": 5, "six": 6, "nine": 9, "ten": 10, "a thousand": 1000}
 NUMBER = rf"(-?\d[\d,]*(?:\.\d+)?%?|{'|'.join(WORDS)})"
 
 
@@ -130,8 +128,8 @@ def test_doubling_the_bits_buys_less_than_a_level():
 
 
 def test_the_recipe_collapses_at_low_concentration_and_escapes_at_high(site):
-    growing = variables("book/your-model")["Growing"]
-    assert "about two paths in three still collapse" in prose("book/your-model")
+    growing = variables("book/own-chain")["Growing"]
+    assert "about two paths in three still collapse" in prose("book/own-chain")
     assert dh.underflow_probability(growing(1), 20) == pytest.approx(2 / 3, abs=0.05)
     assert dh.underflow_probability(growing(10), 20) < 0.05
 
@@ -189,40 +187,64 @@ def test_the_floors_of_inertia():
 
 
 def test_the_headline_is_the_samplers_chapters():
-    chapter, readme = variables("book/samplers"), (ROOT / "README.md").read_text("utf-8")
-    exact, pymc = chapter["exact"].mean(), chapter["pymc"]
-    assert [exact, pymc["mean"]] == about("welcome", "answer is #. [PyMC says #]", 0.01)
-    assert variables("book/welcome")["miami"][0] == pytest.approx(exact, rel=0.01)
-    assert f"PyMC says {pymc['mean']:.0%} where the exact answer is {exact:.1%}" in readme
-    assert f"R-hat of {pymc.r_hat:.3f} and no divergence" in readme and not pymc.divergences
-    assert pymc["mean"] / exact == about("samplers", "nearly # times too large", 0.1)
-    assert pymc.low > exact and pymc.cut_short == chapter["DRAWS"]
-
-
-def test_the_remedies_in_pymc():
-    chapter = variables("book/samplers")
-    stored, exact = chapter["stored"], chapter["exact"]
-    for model in ("leaves_out", "censored", "cured", "inertia"):
-        right = chapter["METHODS"][model][1]
-        error = right.sd() / stored.effective[model] ** 0.5
-        assert abs(stored["mean"][model] - right.mean()) < 4 * error, model
-    assert chapter["slowed"].mean() / exact.mean() == about("samplers", "rate down to #", 0.15)
-    expected = pd.Series(chapter["expected"]) / chapter["happened"]
-    assert expected["exact"] == pytest.approx(1, abs=0.03)
-    assert expected["float64"] > stated("samplers", "more than # the cancellations")
-    coarse = grid_posterior(
-        chapter["counts"].index, chapter["counts"], **chapter["model"], cells=200
+    chapter, runs = variables("book/samplers"), datasets.sampler_runs()
+    expected = runs.none[["the grid", "PyMC", "Stan", "JAGS", "truncated"]].round().tolist()
+    passage = "expects # such pairs, but [PyMC expects #, Stan # and JAGS #]"
+    assert [*stated("welcome", passage), stated("welcome", "answer down to #")] == expected
+    readme = " ".join((ROOT / "README.md").read_text("utf-8").split())
+    passage = "expects {:g} such pairs, but **PyMC expects {:g}, Stan {:g} and JAGS {:g}**"
+    assert passage.format(*expected) in readme and f"down to {expected[-1]:g}." in readme
+    assert (
+        "28 of the 34 pairs" in readme
+        and len(chapter["counts"].groupby(chapter["pairs"])) == 34
     )
-    assert abs(coarse.mean() / exact.mean() - 1) < stated("samplers", "means are within #")
+    assert chapter["observed"] == variables("book/welcome")["observed"] == 28
+    for found in (chapter["with_none"].mean(), runs.none["dh.fit"]):
+        assert found == pytest.approx(runs.none["the grid"], abs=0.4)
+
+
+def test_what_the_samplers_chapter_says_of_the_stored_runs():
+    runs, tools = datasets.sampler_runs(), ["PyMC", "Stan", "JAGS"]
+    exact, plain = runs.loc["the grid"], runs.loc[tools]
+    assert (plain.r_hat > 1.1).all() and (plain.r_hat_of_c < 1.06).all()
+    assert (plain.c > stated("samplers", "at # or more times") * exact.c).all()
+    assert np.allclose(plain.rate, exact.rate, rtol=0.2) and runs.r_hat["dh.fit"] < 1.01
+    assert plain.held_out_loss.min() > runs.held_out_loss[["the grid", "dh.fit"]].max()
+    assert plain.held_out.max() < exact.held_out
+    restricted = runs.c[["the grid, in float64", "Stan"]].tolist()
+    assert restricted == pytest.approx(
+        [stated("samplers", "concentration of #, as")] * 2, rel=0.05
+    )
+    assert runs.least_log["JAGS"] > -400 and runs.least_log["Stan"] == pytest.approx(
+        -709, abs=1
+    )
+    assert -20_000 < runs.least_log["PyMC"] < -2000
+    fixed = runs.loc["PyMC, fixed"]
+    assert fixed.rate == about("samplers", "concentrations gave #", 0.03)
+    assert fixed.r_hat > 1.1
+
+    quiet = runs.loc[["truncated", "mode form", "1 on the counts"]]
+    assert (quiet.r_hat < 1.01).all() and quiet.none.max() < runs.none["0.01 on the shapes"]
+    late = runs.filter(like="late", axis=0)
+    assert np.allclose(late.c, late.c.mean(), rtol=0.05) and np.ptp(late.rate) < 0.005
+    assert not plain.alarms.any() and (plain.missing > 5).tolist() == [False, True, True]
+    assert (runs.missing[["late, JAGS", "leaves out"]] < 5).all()
+
+    cures = runs.filter(regex="censored|leaves out", axis=0)
+    assert np.allclose(cures.c, exact.c, rtol=0.12) and (cures.r_hat > 1.01).all()
+    assert np.allclose([*cures.none, runs.none["logistic-normal"]], exact.none, atol=1)
+    results = (ROOT / "book" / "models" / "results.md").read_text("utf-8")
+    assert all(f"{r_hat:.3f}" in results for r_hat in cures.r_hat.iloc[1:])
 
 
 def test_the_numpyro_examples_answers():
     start, leaf = [0.1, 0.3, 0.6], (0,) * 5
     observations = [(leaf, 1)] * 6 + [(leaf, 2)] * 14
     exact = Oracle(start, lambda k: (10, 0, 1, 0), start, observations, float).moment((leaf, 0))
-    assert exact == about("samplers", "Without inertia the right answer is #", 0.02)
+    page = (ROOT / "book" / "models.md").read_text("utf-8")
+    assert f"Without inertia the right answer is {exact:.4f}, so" in page
     assert exact == about("samplers", "its weighted mean is #", 0.04)
-    assert stated("samplers", "comes out near #") / exact == about("samplers", "it #fold", 0.05)
+    assert "near 0.025" in page and "ninefold" in page and round(0.025 / exact) == 9
 
 
 def test_the_late_flights_agree_with_the_grid_in_either_order():

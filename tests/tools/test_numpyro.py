@@ -1,10 +1,9 @@
-"""The model to copy, run exactly as the chapter prints it."""
+"""The model to copy, run exactly as its page prints it."""
 
 import numpy as np
 import pytest
 
 import deephier as dh
-from book._tools.contents import prose, python_blocks
 from tests.oracle import Oracle
 
 ZIPF = 1 / np.arange(1, 31) / np.sum(1 / np.arange(1, 31))
@@ -12,9 +11,9 @@ ZIPF = 1 / np.arange(1, 31) / np.sum(1 / np.arange(1, 31))
 
 @pytest.fixture(scope="module")
 def printed():
-    blocks, names = python_blocks(prose("book/samplers")), {}
-    exec(next(block for block in blocks if block.startswith("import jax")), names)
-    return names
+    from book.models import many_outcomes
+
+    return vars(many_outcomes)
 
 
 def run(printed, model, *arguments, draws=300, **options):
