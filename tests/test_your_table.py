@@ -49,7 +49,7 @@ def test_a_handful_of_rows():
     names, page = run_with(A_HANDFUL)
     assert "4 groups. Below, a group's rate is its chance of 'yes'" in page
     assert "the data say little" in page and "no clear gain" in page and names["check"].passed
-    assert names["asked"].index.isin(names["rates"].index).tolist() == [False] * 2
+    assert names["asked"].index.isin(names["rates"].index).tolist() == [True, False, False]
     assert "<b>North" not in names["ranks"].T._repr_html_()
 
     # The lines that it offers for ArviZ draw labelled plots.

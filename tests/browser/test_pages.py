@@ -202,12 +202,23 @@ def test_a_stacked_table_labels_each_cell_in_words(visit):
 
 
 def test_a_stacked_dataframe_keeps_each_value_with_its_column(visit):
-    rows = visit("book/your-table", viewport=PHONE).locator(".dataframe.dh-stacked tbody tr")
+    table = visit("book/your-table", viewport=PHONE).locator(".dataframe.dh-stacked").last
     labelled = "row => [...row.cells].map(cell => [cell.dataset.label, cell.textContent])"
-    second = dict(rows.nth(1).evaluate(labelled))
-    names = ["origin", "carrier", "dest", "count", "total"]
-    assert [second[name] for name in names] == ["EWR", "9E", "CVG", "123", "796"]
-    assert float(second["low"]) < float(second["mean"]) < float(second["high"])
+    first, second = (dict(table.locator("tbody tr").nth(k).evaluate(labelled)) for k in (0, 1))
+    assert second["origin"] == first["origin"] in ("EWR", "JFK", "LGA")
+    assert [second["dest"], second["is_new"]] == ["(new)", "True"]
+    assert float(second["low"]) < float(second["median"]) < float(second["high"])
+
+
+@pytest.mark.parametrize(
+    ("anchor", "shown"),
+    [("a-model-to-copy", "import pymc"), ("many-outcomes-in-numpyro", "import numpyro")],
+)
+def test_a_released_link_to_a_model_leads_to_its_tab(visit, anchor, shown):
+    page = visit("book/samplers")
+    page.evaluate(f"location.hash = '{anchor}'")
+    page.wait_for_url(f"**/models.html#{anchor}")
+    expect(page.locator(".sd-tab-content:visible").first).to_contain_text(shown)
 
 
 def test_a_page_prints_dark_on_white_in_the_dark_theme(visit):
