@@ -94,7 +94,7 @@ def with_jags(counts: pd.DataFrame, model: str, draw: str = JAGS_DRAW, **lengths
 def with_deephier(counts: pd.DataFrame, seed: int = SEED) -> Draws:
     levels = counts.index.nlevels
     chain, sigma = dh.BetaChain(0.5, [2] + [MEDIAN] * levels), [0] + [SIGMA] * levels
-    options: dict[str, Any] = {"learn": "concentration", "sigma": sigma, "samples": 4000}
+    options: dict[str, Any] = {"learn": "concentration", "sigma": sigma, "samples": 20_000}
     fitted = dh.fit(chain, counts.index, counts=counts, **options, rng=seed, progress=False)
     found, nodes = fitted.to_arviz(rng=seed).posterior, list_nodes(counts)
     by_level = [found["mass_population"].isel(atom=0).to_numpy()] + [
