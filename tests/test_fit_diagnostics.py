@@ -28,11 +28,11 @@ def fit_shops(chain=CHAIN, **options):
 def test_the_printed_fit_has_the_figures_of_its_test():
     fitted = fit_shops()
     found, lines = fitted.diagnostics, repr(fitted).splitlines()
-    assert found.chains == 4 and found.failed_levels == [] and "Passed the R-hat" in lines[2]
+    assert found.chains == 4 and found.failed_levels == [] and "Passed the R-hat" in lines[3]
     assert found.r_hat.max() < 1.01 and found.effective_draws.min() >= 400
     for k, name in enumerate(["population", "region", "shop"]):
-        assert lines[3 + k].split()[0] == name and f"{found.r_hat[k]:.3f}" in lines[3 + k]
-        assert f"{int(found.effective_draws[k]):,} effective" in lines[3 + k]
+        assert lines[4 + k].split()[0] == name and f"{found.r_hat[k]:.3f}" in lines[4 + k]
+        assert f"{int(found.effective_draws[k]):,} effective" in lines[4 + k]
 
 
 @pytest.mark.slow

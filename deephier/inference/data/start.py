@@ -58,7 +58,7 @@ def check_order(model: Model, tree: Tree, steps: Steps, atoms: list[Any]) -> Non
     commonest = counts.argmax()
     if is_plain and start[::-1][commonest] == start.max() > 3 * start[commonest]:
         warnings.warn(
-            f"the chain's start gives {atoms[commonest]!r} {start[commonest]:.3g}, but it is "
+            f"the outcome {atoms[commonest]!r} has a start of {start[commonest]:.3g}, but is "
             f"{counts[commonest] / counts.sum():.1%} of the observations. The start suits the "
             f"outcomes {atoms[:9]} in the other order. If that was meant, reverse one of them.",
             stacklevel=3,

@@ -16,7 +16,7 @@ from deephier.inference.diagnostics.checks import (
 )
 from deephier.inference.model.chain import Steps
 
-_MOST_LINES, _WIDTH = 20, 88
+_MOST_LINES, _WIDTH = 20, 78
 # The data say little if they leave more than this share of the prior's variance.
 _LITTLE = 0.5
 

@@ -12,7 +12,7 @@ from deephier.inference.result.report import Report
 
 # By measure, and together under 1/20. Crossing gets most, as a small table shows it faintly.
 _FALSE_ALARMS = np.array([0.005, 0.005, 0.005, 0.02])
-_MOST_WORK, _SHOWN, _WIDTH = 2_000_000_000, 5, 88
+_MOST_WORK, _SHOWN, _WIDTH = 2_000_000_000, 5, 78
 _COLUMNS = ["level", "atom", "measure", "score", "chance", "finding"]
 _STEPS = {
     "crossed": (

@@ -66,7 +66,7 @@ class Report:
             f"(start {100 * self.model.start[i]:.3g}%)"
             for i in np.argsort(-counts, kind="stable")[: 3 * counts.any()]
         ]
-        return wrap(f"Observed most: {', '.join(shares)}.", 88) if shares else []
+        return wrap(f"Observed most: {', '.join(shares)}.", 78) if shares else []
 
     def to_arviz(self, level: int, chains: int, rng: np.random.Generator) -> Any:
         az, xr = (import_extra(module, "arviz") for module in ("arviz", "xarray"))
