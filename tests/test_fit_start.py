@@ -41,6 +41,24 @@ def test_so_are_shares_of_numbered_outcomes_and_a_base():
     assert dh.fit(chain, [()], counts=COUNTS, **QUICK).predict([()])[0, 0] == pytest.approx(0.1)
 
 
+@pytest.mark.parametrize("kind", [pd.Index, pd.RangeIndex.from_range])
+@pytest.mark.parametrize("labels", [range(2), range(1, -1, -1)])
+@pytest.mark.parametrize("columns", [[0, 1], [1, 0]])
+def test_numbers_are_labels_however_pandas_stores_them(kind, labels, columns):
+    start = pd.Series([[0.1, 0.9][x] for x in labels], kind(labels))
+    counts = pd.DataFrame([[[1, 9][x] for x in columns]], columns=pd.Index(columns))
+    fitted = dh.fit(dh.DirichletChain(start, 20), [()], counts=counts, **QUICK)
+    assert fitted.summary(0).loc[0, "mean"] == pytest.approx(0.1)
+
+
+def test_a_bare_series_goes_by_position():
+    chain = dh.DirichletChain(pd.Series([0.1, 0.9]), 20)
+    for counts in (COUNTS, COUNTS.set_axis([True, False], axis=1)):
+        assert dh.fit(chain, [()], counts=counts, **QUICK).predict([()])[0, 0] == pytest.approx(
+            0.1
+        )
+
+
 def test_the_labels_supply_an_outcome_that_never_occurred():
     fitted = dh.fit(dh.DirichletChain(START, 20), [()], counts=COUNTS[["ok"]], **QUICK)
     assert fitted.summary(0).loc["broken", "mean"] == pytest.approx(2 / 29)
@@ -58,7 +76,7 @@ def test_other_labels_are_named():
 def test_a_start_that_suits_the_other_order_gives_a_warning(columns, concentration, groups):
     counts = pd.DataFrame([[9, 1]] * groups, columns=columns)
     chain, paths = dh.BetaChain(0.05, concentration), [(i,) for i in range(groups)]
-    with pytest.warns(UserWarning, match=f"gives '{columns[0]}' 0.05.*other order") as caught:
+    with pytest.warns(UserWarning, match=f"'{columns[0]}' has.* 0.05.*other order") as caught:
         dh.fit(chain, paths, counts=counts, **QUICK)
     assert caught[0].filename == __file__
     dh.fit(chain, paths, counts=counts.iloc[:, ::-1], **QUICK)

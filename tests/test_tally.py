@@ -45,6 +45,7 @@ def is_clean(counts):
         lambda t: t.convert_dtypes(),
         lambda t: t.convert_dtypes(dtype_backend="pyarrow"),
         lambda t: t.set_index(LEVELS),
+        lambda t: t.set_index("region", drop=False).set_index("store", append=True),
         lambda t: t.sample(frac=1, random_state=0),
         lambda t: t.reindex(range(-2, len(t) + 2)),  # empty rows
         lambda t: (" " + t.astype(str) + "\u00a0").rename(columns=" {} ".format),
@@ -106,6 +107,8 @@ def test_a_count_that_is_no_count_names_its_row_and_column(value, words):
         ([("East", "Σ", *EAST), ("West", "Σ", *WEST)], 2),
         ([("East", None, *EAST), ("West", None, *WEST), (None, None, *ALL)], 3),
         ([("East", "all", *EAST), ("West", "all", *WEST), ("all", "all", *ALL)], 3),
+        ([("East Σ", "Σ", *EAST), ("West Σ", "Σ", *WEST), ("Σ", "Σ", *ALL)], 3),
+        ([("East Total", None, *EAST), ("West Total", None, *WEST)], 2),
     ],
 )
 @pytest.mark.parametrize("form", ["wide", "reversed", "long", "trials"])
@@ -128,7 +131,7 @@ def test_other_totals():
     with pytest.warns(UserWarning, match="row 5"):  # in a column that is no level
         dh.tally(with_rows(("East", "Σ", *EAST)), "region", BOTH)
     with pytest.warns(UserWarning, match="'store' is blank in row 5.*totals"):
-        dh.tally(with_rows(("East Total", None, *EAST)), LEVELS, BOTH)
+        dh.tally(with_rows(("East Total", None, 50, 601)), LEVELS, BOTH)  # no exact sum
     with pytest.warns(UserWarning, match="'Summe' is the sum of the other outcomes"):
         dh.tally(CLEAN.assign(Summe=CLEAN[BOTH].sum(axis=1)), LEVELS, [*BOTH, "Summe"])
     small = [
@@ -141,15 +144,26 @@ def test_other_totals():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("shape", [(3,), (5,), (4, 3), (40, 3), (3, 3, 3)])
+@pytest.mark.parametrize("shape", [(3,), (5,), (4, 3), (40, 3), (3, 3, 3), "ragged"])
 @pytest.mark.parametrize(("size", "spread"), [(2, 0), (6, 1), (30, 1), (200, 2)])
 @pytest.mark.parametrize("shares", [[0.02, 0.98], [0.3, 0.3, 0.4]])
 def test_under_one_clean_table_in_a_hundred_is_suspected(shape, size, spread, shares):
-    rng, codes, alarms = np.random.default_rng(0), np.array(list(np.ndindex(shape))), 0
+    ragged = [(i, j) for i in range(30) for j in range(1 + i % 2)]
+    codes = np.array(ragged if shape == "ragged" else list(np.ndindex(shape)))
+    rng, alarms = np.random.default_rng(0), 0
     for _ in range(400):
         sizes = rng.poisson(size * rng.lognormal(0, spread, len(codes)))
         alarms += len(rows_of_totals(codes, rng.multinomial(sizes, shares))) > 0
     assert alarms < 4
+
+
+def test_repeated_headings_and_counts_given_as_outcomes_are_named():
+    joined = pd.DataFrame([("a", "x"), ("shop", "fate"), ("b", "y")], columns=["shop", "fate"])
+    with pytest.warns(UserWarning, match="row 1 repeats the headings"):
+        dh.tally(joined, "shop", "fate")
+    for table in (CLEAN, CLEAN.astype(str), CLEAN.astype({"returned": float})):
+        with pytest.warns(UserWarning, match="'returned' are read as outcomes.*pass trials"):
+            dh.tally(table, LEVELS, "returned")
 
 
 def test_merged_cells_are_named():
@@ -174,7 +188,16 @@ def test_a_last_blank_ends_the_path_and_a_blank_outcome_counts_for_nothing():
 
 @pytest.mark.parametrize("column", ["shop", "fate"])
 @pytest.mark.parametrize(
-    "twins", [("Yes", "yes"), (7, "7"), (7.0, "7"), ("A 1", "A1"), ("ß", "SS")]
+    "twins",
+    [
+        ("Yes", "yes"),
+        (7, "7"),
+        (7.0, "7"),
+        ("A 1", "A1"),
+        ("ß", "SS"),
+        ("1", "1.0"),
+        ("a", "a\u200b"),
+    ],
 )
 def test_labels_that_nearly_match_are_named(column, twins):
     table = pd.DataFrame({"shop": "a", "fate": "x"} | {column: twins})

@@ -78,7 +78,8 @@ def fit(
     counts : sequence or table of whole numbers, optional
         Without `outcomes`, a table with a column for each atom, such as `tally` gives. A
         DataFrame's columns name the atoms. For a `BetaChain` they are the successes and then
-        the failures, unless they are labelled True and False, or 1 and 0.
+        the failures, unless they are labelled True and False, or 1 and 0. Pandas' default
+        numbering of columns does not count as labels.
     atoms : sequence, optional
         The atoms' labels, in the order of the chain's start.
     learn : "concentration", "discount" or a tuple of both, optional

@@ -1,6 +1,7 @@
 """Matches the chain's start to the outcomes, by its labels or else by position."""
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -14,20 +15,26 @@ from deephier.inference.model.chain import Model, Steps
 _PLAIN_ODDS = 20
 
 
-def labels_of(chain: Any, name: str) -> list[Any] | None:
-    """The index of the chain's `start` or `base`, if that is a Series with one of its own."""
+def labels_of(chain: Any, name: str, atoms: Iterable[Any] = ()) -> list[Any] | None:
+    """The index of the chain's `start` or `base`, if that is a Series.
+
+    Pandas numbers a bare list from 0, so those labels count only if the atoms have them too.
+    """
     while not hasattr(chain, name) and hasattr(chain, "chain"):
         chain = chain.chain
     given: Any = getattr(chain, name, None)
-    is_labelled = hasattr(given, "iloc") and type(given.index).__name__ != "RangeIndex"
-    return given.index.tolist() if is_labelled else None
+    if not hasattr(given, "iloc"):
+        return None
+    labels = given.index.tolist()
+    is_bare = repr(labels) == repr(list(range(len(labels))))
+    return None if is_bare and set(map(repr, atoms)) != set(map(repr, labels)) else labels
 
 
 def matched(model: Model, chain: Any, atoms: dict[Any, int] | None) -> Model:
     """The model with its labelled masses in the order of the atoms."""
     names = list(atoms or range(model.start.size))[: model.start.size]
     for name in ("start", "base"):
-        if (labels := labels_of(chain, name)) is None:
+        if (labels := labels_of(chain, name, names)) is None:
             continue
         if set(labels) == set(names):
             places = {label: place for place, label in enumerate(labels)}

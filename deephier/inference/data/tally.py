@@ -1,5 +1,6 @@
 """From a table as people hold it to the counts that `fit` takes."""
 
+import re
 import unicodedata
 import warnings
 from collections.abc import Hashable
@@ -88,6 +89,11 @@ def tally(
         totals = rows_of_totals(codes, amounts.reshape(cells.shape))
     elif repeats is not None:
         totals = np.flatnonzero(np.isin(groups, rows_of_totals(codes[firsts], counts)))
+    elif len(firsts) == len(table) and len(names) > 2 and all(map(_is_digits, names)):
+        doubts.append(
+            f"each group has one row, and the numbers in {outcome!r} are read as outcomes. If "
+            "they are counts, pass trials, or a list of columns that count each outcome."
+        )
     _check_rows(table, levels, codes, totals, doubts)
     if (is_wide or repeats is not None) and (total := column_of_totals(counts)) is not None:
         doubts.append(
@@ -108,6 +114,10 @@ def _as_names(given: Any) -> list[Hashable]:
     return list(given) if np.iterable(given) and not isinstance(given, str) else [given]
 
 
+def _is_digits(label: Any) -> bool:
+    return _gist(label).isdigit()
+
+
 def _tidy(label: Any) -> Any:
     """Text in one spelling of its accents and spaces, or None if nothing is left."""
     if not isinstance(label, str):
@@ -115,11 +125,18 @@ def _tidy(label: Any) -> Any:
     return " ".join(unicodedata.normalize("NFC", label).split()) or None
 
 
+def _gist(label: Any) -> str:
+    """A label without its case, its type, and whatever cannot be seen."""
+    text = re.sub(r"(?<=\d)\.0+$", "", str(label)).casefold()
+    return "".join(filter(str.isprintable, text)).replace(" ", "")
+
+
 def _select(table: Any, names: list[Hashable]) -> Any:
     """These columns in pandas, without the rows that are blank in all of them."""
     pd = import_extra("pandas", "fit")
-    if isinstance(table, pd.DataFrame) and set(table.index.names) & set(names) - set(table):
-        table = table.reset_index()
+    if isinstance(table, pd.DataFrame):
+        in_index = [name for name in table.index.names if name in set(names) - set(table)]
+        table = table.reset_index(in_index).reset_index(drop=True) if in_index else table
     if (found := column_names("table", table)) is None:
         raise TypeError(f"table must be a DataFrame, got {type(table).__name__}")
     if len(set(names)) < len(names):
@@ -146,8 +163,7 @@ def _read_labels(table: Any, name: Hashable, doubts: list[str]) -> tuple[Array, 
     codes, labels = import_extra("pandas", "fit").factorize(table[name], sort=True)
     seen: dict[str, Any] = {}
     for code, label in enumerate(labels.tolist()):
-        text = f"{label:.0f}" if isinstance(label, float) and label % 1 == 0 else str(label)
-        if (twin := seen.setdefault("".join(text.casefold().split()), label)) is not label:
+        if (twin := seen.setdefault(_gist(label), label)) is not label:
             doubts.append(
                 f"column {name!r} has both {twin!r} and, in {_row(table, codes == code)}, "
                 f"{label!r}. They count as two labels. If they are one, make them alike, as "
@@ -216,6 +232,9 @@ def _read_counts(table: Any, name: Hashable) -> Array:
 def _check_rows(
     table: Any, levels: list[Hashable], codes: Array, totals: Array, doubts: list[str]
 ) -> None:
+    is_heading = np.all([table[name].astype(object).isin([name]) for name in table], axis=0)
+    if is_heading.any() and isinstance(levels[0], str):
+        doubts.append(f"{_row(table, is_heading)} repeats the headings. Drop such rows.")
     is_blank = codes < 0
     is_blank[totals] = False
     if len(totals):

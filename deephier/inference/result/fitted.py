@@ -189,6 +189,8 @@ class Fitted:
         afresh. It sets the real table against those in each outcome's total, the spread among
         siblings, the most outlying group, and the likeness of groups that share a label. At
         most 1 table in 20 that the model made fails, however many outcomes and levels it has.
+        It does not test the shape of the spread, so groups of two kinds can pass for one kind
+        that varies widely.
 
         Examples
         --------
