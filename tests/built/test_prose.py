@@ -9,6 +9,7 @@ import pytest
 import deephier as dh
 from book._tools.contents import ROOT, prose
 from deephier import Tower, datasets, theory
+from deephier.posterior import grid_posterior
 from tests.built.chapters import printed, variables
 from tests.oracle import Oracle
 
@@ -189,10 +190,10 @@ def test_the_floors_of_inertia():
 def test_the_headline_is_the_samplers_chapters():
     chapter, runs = variables("book/samplers"), datasets.sampler_runs()
     expected = runs.none[["the grid", "PyMC", "Stan", "JAGS", "truncated"]].round().tolist()
-    passage = "expects # such pairs, but [PyMC expects #, Stan # and JAGS #]"
+    passage = "# such pairs, but with every rate stored, [PyMC expects #, Stan # and JAGS #]"
     assert [*stated("welcome", passage), stated("welcome", "answer down to #")] == expected
     readme = " ".join((ROOT / "README.md").read_text("utf-8").split())
-    passage = "expects {:g} such pairs, but **PyMC expects {:g}, Stan {:g} and JAGS {:g}**"
+    passage = passage.replace("#", "{:g}").replace("[", "**").replace("]", "**")
     assert passage.format(*expected) in readme and f"down to {expected[-1]:g}." in readme
     assert (
         "28 of the 34 pairs" in readme
@@ -210,7 +211,8 @@ def test_what_the_samplers_chapter_says_of_the_stored_runs():
     assert (plain.c > stated("samplers", "at # or more times") * exact.c).all()
     assert np.allclose(plain.rate, exact.rate, rtol=0.2) and runs.r_hat["dh.fit"] < 1.01
     assert plain.held_out_loss.min() > runs.held_out_loss[["the grid", "dh.fit"]].max()
-    assert plain.held_out.max() < exact.held_out
+    assert plain.held_out.max() < exact.held_out and plain.rate_sd.max() < 0.8 * exact.rate_sd
+    assert runs.held_out_loss["logistic-normal"] < exact.held_out_loss + 2
     restricted = runs.c[["the grid, in float64", "Stan"]].tolist()
     assert restricted == pytest.approx(
         [stated("samplers", "concentration of #, as")] * 2, rel=0.05
@@ -235,6 +237,19 @@ def test_what_the_samplers_chapter_says_of_the_stored_runs():
     assert np.allclose([*cures.none, runs.none["logistic-normal"]], exact.none, atol=1)
     results = (ROOT / "book" / "models" / "results.md").read_text("utf-8")
     assert all(f"{r_hat:.3f}" in results for r_hat in cures.r_hat.iloc[1:])
+
+
+@pytest.mark.parametrize(("leaves_with_a_hit", "is_harmed"), [(1, True), (100, False)])
+def test_large_shapes_are_safe_and_seeing_both_outcomes_is_not(leaves_with_a_hit, is_harmed):
+    paths, hits = list(np.ndindex(3, 200)), np.tile(np.arange(200) < leaves_with_a_hit, 3) * 1
+    model = {"start": 0.5, "concentration": [2, 50, 2], "cells": 400}
+    exact, walled = (
+        grid_posterior(paths, np.c_[hits, 100 - hits], **model, reach=reach)
+        for reach in (None, 100)
+    )
+    shift = (walled.mean() - exact.mean()) / exact.sd()
+    is_safe = 2 * exact.mean((0,)) > stated("samplers", "should be above #, for")
+    assert (shift > 1 and not is_safe) if is_harmed else (abs(shift) < 0.01 and is_safe)
 
 
 def test_the_numpyro_examples_answers():

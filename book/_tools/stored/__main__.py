@@ -47,6 +47,7 @@ def _with_added(added: float) -> Run:
 
 
 _PYMC, _STAN = (partial(tool, model="ordinary", draws=500) for tool in (with_pymc, with_stan))
+_LOGISTIC = partial(with_pymc, model="logistic-normal")
 _IN_FLOAT64 = partial(with_grid, dtype=np.float64)
 _TRUNCATED = _jags(f"{JAGS_DRAW} T(0.001, 0.999)")
 RUNS = {
@@ -65,9 +66,7 @@ RUNS = {
     "late, JAGS": Run(_jags(), outcome="late"),
     "late, truncated": Run(_TRUNCATED, None, "late", summaries.truncated_step, None),
     "leaves out": Run(partial(with_pymc, model="leaves out")),
-    "logistic-normal": Run(
-        partial(with_pymc, model="logistic-normal"), step=summaries.normal_step, added=None
-    ),
+    "logistic-normal": Run(_LOGISTIC, _LOGISTIC, step=summaries.normal_step, added=None),
     "PyMC, censored": Run(partial(with_pymc, model="censored")),
     "Stan, censored": Run(partial(with_stan, model="censored")),
     "JAGS, censored": Run(partial(with_jags, model="censored", thin=10)),

@@ -51,7 +51,8 @@ def have_no_hit(draws: Draws, seen: pd.DataFrame, new: pd.DataFrame, step: Step)
 def answers(draws: Draws, counts: pd.DataFrame, step: Step) -> dict[str, float]:
     chances = have_no_hit(draws, counts, counts, step)
     totals = (np.random.default_rng(SEED).random(chances.shape) < chances).sum(axis=1)
-    found = {"rate": draws.rate[..., 0].mean(), "none": chances.sum(axis=1).mean()}
+    top = draws.rate[..., 0]
+    found = {"rate": top.mean(), "rate_sd": top.std(), "none": chances.sum(axis=1).mean()}
     found["c_low"], found["c"], found["c_high"] = np.quantile(
         draws.c[..., 1], [0.05, 0.5, 0.95]
     )
