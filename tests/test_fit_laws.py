@@ -7,6 +7,8 @@ import pytest
 from scipy import special, stats
 
 from deephier.inference.samplers import counts, laws, layout
+from deephier.inference.samplers.concentration import _grouped
+from deephier.inference.samplers.learning import TERM
 from tests.laws import LEAST_P_VALUE, has_mean
 
 pytestmark = pytest.mark.slow  # each function is compiled by itself
@@ -90,3 +92,12 @@ def test_log_chances_do_not_cancel(count):
         for mean in (count, count + 3 * count**0.5):
             exact = n * mpmath.log(mean) - mean - gamma(n + 1)
             assert laws.log_poisson(count, mean) == pytest.approx(float(exact), abs=1e-7)
+
+
+def test_grouping_the_terms_of_a_likelihood_keeps_them_all():
+    rng, terms = np.random.default_rng(0), np.zeros(2000, TERM)
+    terms["count"], terms["times"] = rng.integers(2, 200, 2000), rng.integers(-3, 4, 2000)
+    terms["share"] = rng.random(2000)
+    grouped = _grouped(terms)
+    assert np.array_equal(np.sort(grouped), np.sort(terms))
+    assert np.count_nonzero(np.diff(grouped["count"] % 64)) < 128

@@ -18,6 +18,7 @@ _LEARNER = record_of("updates", "centre sigma window")
 _TUNING, _WINDOW_PER_MOVE, _WIDE_NOW_AND_THEN = 150, 8, 0.1
 # Equal counts share a term, which is found by their remainder on dividing by this.
 _SLOTS = 64
+_MANY_TERMS = 5000
 
 
 def learners_for(steps: Steps, prior: Prior) -> Array:
@@ -48,13 +49,33 @@ def learn_concentration(
             q = around(step, pairs[i].mass, layout.base[links[child].outcome])
             power += pairs[child].seated > 0
             used = _add_term(terms, used, siblings, last, pairs[child].seated, 1.0, q)
-    evidence, before = Evidence(power, terms[:used], terms[:0], terms[:0]), step.concentration
+    crowds = _grouped(terms[:used]) if used > _MANY_TERMS else terms[:used]
+    evidence, before = Evidence(power, crowds, terms[:0], terms[:0]), step.concentration
     window = WIDEST if rng.random() < _WIDE_NOW_AND_THEN else learner.window
     learn_step(step, evidence, learner.centre, learner.sigma, False, window, rng)
     if learner.updates < _TUNING:
         wanted = min(_WINDOW_PER_MOVE * abs(log(step.concentration / before)), WIDEST)
         learner.window += (wanted - learner.window) / 10
         learner.updates += 1
+
+
+@helper
+def _grouped(terms: Array) -> Array:
+    """A counting sort. Loops of one length, side by side, let the processor run ahead."""
+    places, grouped = np.zeros(2 * _SLOTS + 1, np.int64), np.empty(len(terms), TERM)
+    for term in terms:
+        places[_kind(term) + 1] += 1
+    for kind in range(2 * _SLOTS):
+        places[kind + 1] += places[kind]
+    for term in terms:
+        grouped[places[_kind(term)]] = term
+        places[_kind(term)] += 1
+    return grouped
+
+
+@inlined
+def _kind(term: Record) -> int:
+    return int(term.count) % _SLOTS + _SLOTS * (term.times > 1)
 
 
 @inlined
