@@ -244,8 +244,8 @@ def test_large_shapes_are_safe_and_seeing_both_outcomes_is_not(leaves_with_a_hit
     paths, hits = list(np.ndindex(3, 200)), np.tile(np.arange(200) < leaves_with_a_hit, 3) * 1
     model = {"start": 0.5, "concentration": [2, 50, 2], "cells": 400}
     exact, walled = (
-        grid_posterior(paths, np.c_[hits, 100 - hits], **model, reach=reach)
-        for reach in (None, 100)
+        grid_posterior(paths, np.c_[hits, 100 - hits], **model, dtype=dtype)
+        for dtype in (None, np.float64)
     )
     shift = (walled.mean() - exact.mean()) / exact.sd()
     is_safe = 2 * exact.mean((0,)) > stated("samplers", "should be above #, for")
