@@ -44,14 +44,15 @@ def test_a_learned_concentration_has_the_grids_posterior(groups, concentration):
     options = {"counts": counts, "learn": "concentration"}
     fitted, warned = fit_and_warnings(dh.BetaChain(0.3, 20), paths, **options)
     logs = np.log(fitted.parameters["concentration"]).reshape(-1, 3)
-    last = logs[:, 2].mean() + logs[:, 2].std() * np.linspace(-4, 5, 10)
+    # A large concentration has a long upper tail.
+    last = logs[:, 2].mean() + logs[:, 2].std() * np.arange(-4, 10, 0.5)
     # The grid holds the upper two, which follow the last a little, at their conditional means.
     upper = np.polynomial.polynomial.polyval(
         last, np.polynomial.polynomial.polyfit(logs[:, 2], logs[:, :2], 1)
     )
     evidence = [
         grid_posterior(
-            paths, counts, start=0.3, concentration=np.exp(x), cells=200
+            paths, counts, start=0.3, concentration=np.exp(x), cells=400
         ).log_evidence
         for x in np.c_[upper.T, last]
     ]
