@@ -130,7 +130,7 @@ table["decade"], table["adult"] = table["year"] // 10, table["mpaa"] == "NC-17"
 levels, outcome = ["decade", "year"], "adult"
 """
     names, page = public("ggplot2movies", "movies", settings)
-    assert names["totals"].tolist() == [58_772, 16] and "Most at risk: True" in page
+    assert names["totals"].tolist() == [58_772, 16] and "Most at risk: 'True'" in page
     # The population's rate has a long tail, and the page gives only its median.
     assert names["fitted"].predict([()])[0, 1] > 1.5 * names["rate"]
     assert page.count("population's rate") == 1

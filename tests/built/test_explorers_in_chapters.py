@@ -73,6 +73,10 @@ def beyond(control):
         return [low / 5, (1 + high) / 2]
     if control.name in ("depth", "levels_up", "atoms", "seed", "branching", "customers"):
         return [2 * high + 1, max(low - 1, 1) if control.name != "atoms" else 3]
+    if (
+        control.name == "reach"
+    ):  # it starts at the end of float64, the least that the grid takes
+        return [high * 10]
     return [low / 10, high * 10]
 
 
