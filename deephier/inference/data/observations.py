@@ -11,7 +11,7 @@ from deephier._checks import Array
 from deephier._paths import Paths, column_names, encode_complete, row_name
 
 Atoms = dict[Any, int] | None
-_MOST_COUNTED = 2**53
+MOST_COUNTED = 2**53
 _TOTALS = ("all", "total", "trials")
 _FAILURES = ("no", "false", "fail", "failed", "failure", "failures")
 _BINARY_HEADINGS = {str(x): x for x in (True, False, 1, 0, 1.0, 0.0)}
@@ -61,9 +61,9 @@ def read_observations(
         kind = bool if any(isinstance(label, bool) for label in labels or ()) else int
         names = names or {}
         names |= {kind(x): 1 - x for x in (1, 0) if x not in names}
-    if table.sum() >= _MOST_COUNTED:
+    if table.sum() >= MOST_COUNTED:
         raise ValueError(
-            f"counts must add up to less than 2^53 = {_MOST_COUNTED:.2g}, past which float64 "
+            f"counts must add up to less than 2^53 = {MOST_COUNTED:.2g}, past which float64 "
             "cannot count"
         )
     at, columns = np.nonzero(table)

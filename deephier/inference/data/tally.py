@@ -10,9 +10,9 @@ import numpy as np
 
 from deephier._checks import Array, import_extra, within_limit
 from deephier._paths import as_list, column_names, row_name
+from deephier.inference.data.observations import MOST_COUNTED
 from deephier.inference.data.totals import column_of_totals, rows_of_totals, sorting_keys
 
-_MOST_COUNTED = 2**53
 _MERGED = "If cells were merged, copy each label down, as with .replace('', None).ffill()."
 
 
@@ -78,7 +78,7 @@ def tally(
         columns, names = _read_outcomes(table, outcome, doubts)
         rows = np.flatnonzero(columns >= 0)
         columns, amounts = columns[rows], times[rows]
-    if amounts.sum() >= _MOST_COUNTED:
+    if amounts.sum() >= MOST_COUNTED:
         raise ValueError(f"the counts must add up to less than 2^53, got {amounts.sum():.3g}")
     within_limit(len(firsts) * len(names), "levels and outcome", "Is the outcome a number?")
     counts = np.zeros((len(firsts), len(names)), np.int64)
@@ -252,11 +252,11 @@ def _check_rows(
                 f"present. {_MERGED} Drop a row of totals. Name any other blank, as 'unknown'."
             )
     if is_blank.any():
+        k = int(is_blank.any(axis=0).argmax())
         doubts.append(
-            f"column {levels[is_blank.any(axis=0).argmax()]!r} is blank in "
-            f"{_row(table, is_blank[:, is_blank.any(axis=0).argmax()])}. Rows with a blank "
-            f"({is_blank.any(axis=1).sum():,}) count for the level above. If they are totals, "
-            f"drop them. {_MERGED} To make them a group, name the blank, as 'unknown'."
+            f"column {levels[k]!r} is blank in {_row(table, is_blank[:, k])}. Rows with a "
+            f"blank ({is_blank.any(axis=1).sum():,}) count for the level above. If they are "
+            f"totals, drop them. {_MERGED} To make them a group, name the blank, as 'unknown'."
         )
 
 

@@ -129,6 +129,10 @@ class Tree:
         """The pairs' numbers, or -1 for one that never occurred."""
         return _find(self.pair_keys, nodes * self.atoms + outcomes)
 
+    def counts_below(self, nodes: Array) -> Array:
+        """The observations at or below each of these nodes, with a column for each atom."""
+        return np.append(self.totals, 0)[self.find(nodes[:, None], np.arange(self.atoms))]
+
     def level_of(self, nodes: Array) -> Array:
         """The number of labels in each node's path."""
         return np.searchsorted(self.first_nodes, nodes, side="right") - 1

@@ -16,7 +16,8 @@ from deephier.inference.diagnostics.checks import (
 )
 from deephier.inference.model.chain import Steps
 
-_MOST_LINES, _WIDTH = 20, 78
+WIDTH = 78  # of all that a fit prints
+_MOST_LINES = 20
 # The data say little if they leave more than this share of the prior's variance.
 _LITTLE = 0.5
 
@@ -38,7 +39,7 @@ def describe(found: Diagnostics, names: list[Hashable], levels: list[int]) -> li
     if len(levels) > len(shown):
         lines.append(f"  and {len(levels) - len(shown):,} more levels (see .diagnostics)")
     verdict = f"FAILED. It must pass the {tests}." if failed else f"Passed the {tests}."
-    return [verdict, *lines, *wrap(_what_is_asked(found), _WIDTH)]
+    return [verdict, *lines, *wrap(_what_is_asked(found), WIDTH)]
 
 
 def _what_is_asked(found: Diagnostics) -> str:
@@ -69,7 +70,7 @@ def describe_error(found: Diagnostics, kept: int) -> list[str]:
     return wrap(
         f"The answers rest on the kept seatings ({kept:,}) alone. Their Monte Carlo error is "
         f"up to about {found.error.max():.2f} posterior standard deviations.",
-        _WIDTH,
+        WIDTH,
     )
 
 

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from deephier._checks import Array, import_extra
+from deephier.inference.diagnostics.verdict import WIDTH
 from deephier.inference.result.replicas import MEASURES, TABLES, Replicas
 from deephier.inference.result.report import Report
 
 # By measure, and together under 1/20. Crossing gets most, as a small table shows it faintly.
 _FALSE_ALARMS = np.array([0.005, 0.005, 0.005, 0.02])
-_MOST_WORK, _SHOWN, _WIDTH = 2_000_000_000, 5, 78
+_MOST_WORK, _SHOWN = 2_000_000_000, 5
 _COLUMNS = ["level", "atom", "measure", "score", "chance", "finding"]
 _STEPS = {
     "crossed": (
@@ -83,19 +84,11 @@ def check_fit(fit: Report, rng: np.random.Generator) -> Check:
     # Setting each against the worst of a simulated table allows for the number of comparisons.
     worst = np.abs(scores).max(axis=(0, 3), initial=0)
     chances = np.mean(worst[:, :, None] >= np.abs(scores[:, :, :1]), axis=2)
-    rows = [
-        (
-            fit.levels[k + 1],
-            fit.atoms[atom],
-            MEASURES[m],
-            abs(score),
-            chances[k, m, atom],
-            words,
-        )
-        for k, m, atom in np.argwhere(chances <= _FALSE_ALARMS[:, None])
-        for score in [scores[k, m, 0, atom]]
-        for words in [_finding(fit, levels[k], MEASURES[m], atom, values[k, m, :, atom])]
-    ]
+    rows = []
+    for k, m, atom in np.argwhere(chances <= _FALSE_ALARMS[:, None]):
+        place = fit.levels[k + 1], fit.atoms[atom], MEASURES[m]
+        finding = _finding(fit, levels[k], MEASURES[m], atom, values[k, m, :, atom])
+        rows.append((*place, abs(scores[k, m, 0, atom]), chances[k, m, atom], finding))
     rows.sort(key=lambda row: -row[3])
     misfits = import_extra("pandas", "fit").DataFrame(rows, columns=_COLUMNS)
     return Check(misfits, _verdict(fit, rows))
@@ -138,7 +131,7 @@ def _verdict(fit: Report, rows: list[tuple[Any, ...]]) -> str:
             f"Passed. Among {TABLES} tables simulated from the fit, the real one does not "
             "stand out in any outcome's total, in the spread among siblings, in an outlying "
             "group, or in labels that act alike. That does not prove the model right.",
-            _WIDTH,
+            WIDTH,
         )
     lines = [
         f"The model does not fit. Among {TABLES} simulated tables, the real one stands out:"
@@ -153,4 +146,4 @@ def _verdict(fit: Report, rows: list[tuple[Any, ...]]) -> str:
     if len(rows) > _SHOWN:
         lines.append(f"- and {len(rows) - _SHOWN:,} more, in .misfits.")
     lines += ["What to do next:", *(f"- {step}" for step in steps.values())]
-    return "\n".join(fill(line, _WIDTH, subsequent_indent="  ") for line in lines)
+    return "\n".join(fill(line, WIDTH, subsequent_indent="  ") for line in lines)

@@ -57,9 +57,7 @@ class Replicas:
 
     def real(self) -> Array:
         """The counts by node, with an axis for the one table, and by atom."""
-        tree = self._fit.tree
-        pairs = tree.find(self.nodes[:, None, None], np.arange(tree.atoms))
-        return np.append(tree.totals, 0)[pairs].astype(float)
+        return self._fit.tree.counts_below(self.nodes)[:, None].astype(float)
 
     def simulated(self, rng: np.random.Generator) -> Iterator[Array]:
         """Blocks of tables, each in the same form."""

@@ -11,6 +11,7 @@ import numpy as np
 from deephier._checks import Array, import_extra, within_limit
 from deephier._paths import Paths
 from deephier.inference.data.tree import Tree
+from deephier.inference.diagnostics.verdict import WIDTH
 from deephier.inference.model.chain import Model
 from deephier.inference.result.masses import Query, Seatings
 from deephier.tower import Tower, UnderflowWarning
@@ -47,7 +48,7 @@ class Report:
             {"mean": means.ravel(), "low": np.asarray(low), "high": np.asarray(high)}, index
         )
         if tree.has_counts:
-            counts = np.append(tree.totals, 0)[tree.find(nodes[:, None], np.arange(atoms))]
+            counts = tree.counts_below(nodes)
             table["count"], table["total"] = counts.ravel(), counts.sum(axis=1).repeat(atoms)
         else:  # release 0.2 did not save them
             table["count"] = table["total"] = pd.NA
@@ -66,7 +67,7 @@ class Report:
             f"(start {100 * self.model.start[i]:.3g}%)"
             for i in np.argsort(-counts, kind="stable")[: 3 * counts.any()]
         ]
-        return wrap(f"Observed most: {', '.join(shares)}.", 78) if shares else []
+        return wrap(f"Observed most: {', '.join(shares)}.", WIDTH) if shares else []
 
     def to_arviz(self, level: int, chains: int, rng: np.random.Generator) -> Any:
         az, xr = (import_extra(module, "arviz") for module in ("arviz", "xarray"))
