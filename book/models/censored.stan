@@ -1,30 +1,47 @@
+functions {
+  real log_gamma_lp(real shape, real z, real e) {
+    real s = shape + 1;
+    real x = log(s) + z / sqrt(s);  // the log of a Gamma(s, 1) variable
+    target += s * x - exp(x) - lgamma(s) - log(s) / 2;
+    return x - e / shape;
+  }
+  real beta_lp(real a, real b, real z) {
+    real scale = sqrt(1 / (a + 1) + 1 / (b + 1));
+    real x = log((a + 1) / (b + 1)) + scale * z;  // the logit of a Beta(a, b)
+    target += -a * log1p_exp(-x) - b * log1p_exp(x) - lbeta(a, b) + log(scale);
+    return inv_logit(x);
+  }
+}
 data {
   int levels, last_mixed, last_inner, last;
   array[last] int parent, level, hits, trials;
 }
 parameters {
   vector<lower=0>[levels] c;
-  vector<lower=0, upper=1>[last_mixed] mixed;  // the population's is uniform
-  matrix<lower=0>[last_inner - last_mixed, 2] g, e;
+  real<lower=0, upper=1> population;
+  vector[last_mixed - 1] mixed;
+  matrix[last_inner - last_mixed, 2] z;
+  matrix<lower=0>[last_inner - last_mixed, 2] e;
 }
 transformed parameters {
   vector[last_inner] rate;
-  rate[:last_mixed] = mixed;
-  for (i in last_mixed + 1:last_inner) {
-    row_vector[2] shapes = c[level[i]] * [rate[parent[i]], 1 - rate[parent[i]]];
-    row_vector[2] logs = log(g[i - last_mixed]) - e[i - last_mixed] ./ shapes;
-    rate[i] = inv_logit(fmax(-23, fmin(23, logs[1] - logs[2])));
+  rate[1] = population;
+  for (i in 2:last_inner) {
+    real a = c[level[i]] * rate[parent[i]];
+    real b = c[level[i]] * (1 - rate[parent[i]]);
+    int k = i - last_mixed;
+    if (i <= last_mixed) {
+      rate[i] = beta_lp(a, b, mixed[i - 1]);
+    } else {
+      real x = log_gamma_lp(a, z[k, 1], e[k, 1]) - log_gamma_lp(b, z[k, 2], e[k, 2]);
+      rate[i] = inv_logit(fmax(-23, fmin(23, x)));
+    }
   }
 }
 model {
-  vector[last] a, b;
-  a[2:] = c[level[2:]] .* rate[parent[2:]];
-  b[2:] = c[level[2:]] .* (1 - rate[parent[2:]]);
+  vector[last - last_inner] above = rate[parent[last_inner + 1:]];
   c ~ lognormal(log(50), 2.5);
-  mixed[2:] ~ beta(a[2:last_mixed], b[2:last_mixed]);
-  g[:, 1] ~ gamma(a[last_mixed + 1:last_inner] + 1, 1);
-  g[:, 2] ~ gamma(b[last_mixed + 1:last_inner] + 1, 1);
   to_vector(e) ~ exponential(1);
   hits[last_inner + 1:] ~ beta_binomial(trials[last_inner + 1:],
-                                        a[last_inner + 1:], b[last_inner + 1:]);
+                                        c[levels] * above, c[levels] * (1 - above));
 }

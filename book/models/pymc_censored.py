@@ -6,9 +6,19 @@ EDGE = 23  # the logit of 1 - ε, for ε = 1e-10
 
 
 def log_gamma(name, shape):
-    g = pm.Gamma(f"{name}_g", shape + 1, 1)
-    e = pm.Exponential(f"{name}_e", pt.ones_like(shape))
-    return pt.log(g) - e / shape
+    z, s = pm.Flat(f"{name}_z", shape=shape.shape), shape + 1
+    x = pt.log(s) + z / pt.sqrt(s)  # the log of a Gamma(s, 1) variable
+    pm.Potential(name, s * x - pt.exp(x) - pt.gammaln(s) - pt.log(s) / 2)
+    return x - pm.Exponential(f"{name}_e", pt.ones_like(s)) / shape
+
+
+def beta(name, a, b):
+    z = pm.Flat(f"{name}_z", shape=a.shape)
+    scale = pt.sqrt(1 / (a + 1) + 1 / (b + 1))
+    x = pt.log((a + 1) / (b + 1)) + scale * z  # the logit of a Beta(a, b) variable
+    density = -a * pt.softplus(-x) - b * pt.softplus(x) - pt.special.betaln(a, b)
+    pm.Potential(name, density + pt.log(scale))
+    return pt.sigmoid(x)
 
 
 def censored(nodes):
@@ -19,7 +29,7 @@ def censored(nodes):
         above, name = rate[some["parent"].to_numpy()], f"{kind}_{level}"
         a, b = c[level - 1] * above, c[level - 1] * (1 - above)
         if kind == "mixed":
-            rate = rate[some.index.to_numpy()].set(pm.Beta(name, a, b))
+            rate = rate[some.index.to_numpy()].set(beta(name, a, b))
         elif kind == "lacking":
             logit = log_gamma(f"{name}_a", a) - log_gamma(f"{name}_b", b)
             held = pt.sigmoid(pt.clip(logit, -EDGE, EDGE))

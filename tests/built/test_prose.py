@@ -233,7 +233,12 @@ def test_what_the_samplers_chapter_says_of_the_stored_runs():
     assert (runs.missing[["late, JAGS", "leaves out"]] < 5).all()
 
     cures = runs.filter(regex="censored|leaves out", axis=0)
-    assert np.allclose(cures.c, exact.c, rtol=0.12) and (cures.r_hat > 1.01).all()
+    assert np.allclose(cures.c, exact.c, rtol=0.12)
+    is_mixed = (cures.r_hat < 1.01) & (cures.effective > 400)
+    is_slow = (cures.r_hat > 1.01) & (cures.effective < 400)
+    assert is_mixed[["PyMC, censored", "Stan, censored"]].all()
+    assert is_slow[["leaves out", "JAGS, censored"]].all()
+    assert cures.divergent[is_mixed].between(0, 0.005, "neither").all()
     assert np.allclose([*cures.none, runs.none["logistic-normal"]], exact.none, atol=1)
     results = (ROOT / "book" / "models" / "results.md").read_text("utf-8")
     assert all(f"{r_hat:.3f}" in results for r_hat in cures.r_hat.iloc[1:])

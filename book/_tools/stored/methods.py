@@ -77,8 +77,7 @@ def with_stan(counts: pd.DataFrame, model: str, **lengths: int) -> Draws:
 
     with TemporaryDirectory() as folder:  # Stan compiles beside its source
         file = shutil.copy(MODELS / f"{model}.stan", folder)
-        inits = 0.5 if model == "censored" else 2
-        fit = run_stan(file, as_data(list_nodes(counts)), seed=SEED, inits=inits, **lengths)
+        fit = run_stan(file, as_data(list_nodes(counts)), seed=SEED, **lengths)
     draws, stats = fit.draws_xr(["c", "rate"]), fit.method_variables()
     found = _of_nuts(*(stats[f"{name}__"].T for name in ("divergent", "n_leapfrog", "energy")))
     made_by = f"CmdStan {draws.attrs['stan_version']}"
