@@ -1,5 +1,6 @@
 """Whatever a fit hands over has been judged, or the fit warns."""
 
+import pickle
 import re
 import warnings
 from functools import cache
@@ -22,7 +23,10 @@ def fit_and_warnings(*arguments, **options):
         warnings.simplefilter("always")
         fitted = dh.fit(*arguments, **QUIET | options)
     assert all(warning.category is dh.ConvergenceWarning for warning in caught)
-    assert bool(caught) == bool(fitted.diagnostics.failed_levels) == ("FAILED" in repr(fitted))
+    found = fitted.diagnostics
+    assert bool(found.failed_levels) == ("FAILED" in repr(fitted))
+    assert found.may_miss_modes == ("UNCERTAIN" in repr(fitted))
+    assert bool(caught) == (bool(found.failed_levels) or found.may_miss_modes)
     return fitted, "".join(str(warning.message) for warning in caught)
 
 
@@ -111,6 +115,35 @@ def test_a_mode_of_slight_noise_is_found_or_the_fit_warns(discount, noise, seed,
     fitted, warned = fit_and_warnings(chain, paths, counts=counts, rng=seed)
     assert "several modes" in warned or abs(fitted.predict([A])[0, 0] - exact) < 0.04
     assert noise != 0.002 or exact == pytest.approx(0.872, abs=0.002)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("noise", "chains", "is_in_doubt"),
+    [(0.04, 4, True), ([0.3, 0.04], 11, True), (0.04, 12, False), (0.05, 4, False)],
+)
+def test_few_runs_do_not_vouch_for_slight_noise(noise, chains, is_in_doubt):
+    chain = dh.NoiseMixing(dh.BetaChain(0.5, 20), noise)
+    fitted, warned = fit_and_warnings(chain, [("a",)], counts=[[3, 4]], chains=chains)
+    assert not fitted.diagnostics.failed_levels and "sweeps=" not in warned
+    assert ("chains=12" in warned) == is_in_doubt
+    assert repr(pickle.loads(pickle.dumps(fitted))) == repr(fitted)
+
+
+@pytest.mark.slow
+@pytest.mark.long_except("^30000$")
+@pytest.mark.parametrize("groups", [30_000, 99_000, 101_000])
+def test_a_mode_in_a_small_branch_of_a_large_tree_warns(groups):
+    """The other groups are busier, and share one parent, so they leave both modes alive."""
+    paths = [A + A, A + B, *((3, group) for group in range(groups))]
+    counts = [[1, 2], [2, 0], *[[0, 20]] * groups]
+    chain = dh.NoiseMixing(dh.DirichletChain([0.6, 0.4], 0.05), 0.002)
+    fitted, warned = fit_and_warnings(chain, paths, counts=counts, sweeps=12)
+    found = fitted.diagnostics
+    if groups > 100_000:
+        assert found.may_miss_modes and "use more noise" in " ".join(warned.split())
+    else:
+        assert found.chains == 12 and found.surveyed > groups and len(A) in found.failed_levels
 
 
 @pytest.mark.slow

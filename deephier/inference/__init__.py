@@ -91,7 +91,8 @@ def fit(
         sequence has one for each step, and there a 0 keeps that step's concentration fixed.
     chains : int, optional
         The number of independent runs. The default is 4. A noise below 0.05 can make several
-        modes, and then it is 12, for up to 10,000 pairs of node and outcome.
+        modes, and then it is 12, for up to 100,000 pairs of node and outcome. With fewer runs
+        or more pairs, such a fit warns that it cannot rule them out.
     samples : int, optional
         The number of seatings kept, in all, on which the answers rest. Keeping few weakens no
         test. The default runs from 2,000 for small data down to 12 for large.
@@ -153,12 +154,14 @@ def fit(
         rng=rng,
         progress=progress,
     )
-    if (found := outcome.diagnostics).failed_levels:
+    found = outcome.diagnostics
+    if found.failed_levels or found.may_miss_modes:
         lines = [
             "this fit may be wrong, so do not report it yet.",
             *describe(found, level_names(read.columns, tree.depth), found.failed_levels),
-            *advice(found.sweeps, longer(found.sweeps), steps, has_discount),
         ]
+        if found.failed_levels:
+            lines += advice(found.sweeps, longer(found.sweeps), steps, has_discount)
         warnings.warn("\n".join(lines), ConvergenceWarning, stacklevel=2)
     return Fitted(
         trace=outcome.trace,

@@ -12,7 +12,7 @@ SWEEPS_FOR_R_HAT = 500
 
 
 class ConvergenceWarning(RuntimeWarning):
-    """The runs of a fit disagree, or hold too few effective draws, so it may be wrong."""
+    """The runs of a fit disagree, hold too few effective draws, or may have missed a mode."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +42,9 @@ class Diagnostics:
     error : ndarray or None
         The Monte Carlo error of the level's predictions, which rest on the kept seatings
         alone, in posterior standard deviations. It is a cautious estimate for the worst mass.
+    may_miss_modes : bool or None
+        Whether slight noise could make modes that the fit did not look for. Then it warns,
+        even if every level passed.
     """
 
     chains: int
@@ -53,10 +56,11 @@ class Diagnostics:
     unsettled: int | None = None
     followed: int | None = None
     error: Array | None = None
+    may_miss_modes: bool | None = None
 
     @property
     def failed_levels(self) -> list[int]:
-        """The levels that failed a test. A fit with none gave no warning."""
+        """The levels that failed a test. With none, a fit warns only if it may miss modes."""
         passed = self.disagreement <= MOST_DISAGREEMENT
         if self.r_hat is not None and self.effective_draws is not None:
             passed &= is_settled(self.r_hat, self.effective_draws)

@@ -10,12 +10,13 @@ _MOST_SURVEYED = 200_000
 _SPREAD_TO_SURVEY, _SPREAD_TO_FOLLOW, _SUSPECTS = 100, 4, 2
 
 
-def to_survey(tree: Tree, chains: int) -> Array:
+def to_survey(tree: Tree, chains: int, needs_all: bool) -> Array:
     """All pairs. In a huge tree, some of each level and those of the busiest nodes.
 
     The more observations a node has below it, the more they can hold it in place.
     """
-    if tree.pair_count <= (most := _MOST_SURVEYED // chains):
+    most = _MOST_SURVEYED // chains
+    if needs_all or tree.pair_count <= most:
         return np.arange(tree.pair_count)
     busiest = np.argpartition(-tree.node_totals[tree.pair_nodes], most)[:most]
     return np.union1d(busiest, _spread(tree, _SPREAD_TO_SURVEY))

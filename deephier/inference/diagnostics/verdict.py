@@ -14,12 +14,22 @@ from deephier.inference.diagnostics.checks import (
     is_settled,
     mixing_of,
 )
+from deephier.inference.diagnostics.modes import (
+    MOST_PAIRS_FOR_MODES,
+    RUNS_FOR_MODES,
+    SLIGHT_NOISE,
+)
 from deephier.inference.model.chain import Steps
 
 WIDTH = 78  # of all that a fit prints
 _MOST_LINES = 20
 # The data say little if they leave more than this share of the prior's variance.
 _LITTLE = 0.5
+_MODES = (
+    f"UNCERTAIN. A noise below {SLIGHT_NOISE} can give several modes, and this fit cannot rule "
+    f"them out. That takes chains={RUNS_FOR_MODES} or more, on at most "
+    f"{MOST_PAIRS_FOR_MODES:,} pairs of node and outcome. On a larger tree, use more noise."
+)
 
 
 def describe(found: Diagnostics, names: list[Hashable], levels: list[int]) -> list[str]:
@@ -39,7 +49,8 @@ def describe(found: Diagnostics, names: list[Hashable], levels: list[int]) -> li
     if len(levels) > len(shown):
         lines.append(f"  and {len(levels) - len(shown):,} more levels (see .diagnostics)")
     verdict = f"FAILED. It must pass the {tests}." if failed else f"Passed the {tests}."
-    return [verdict, *lines, *wrap(_what_is_asked(found), WIDTH)]
+    doubt = wrap(_MODES, WIDTH) if found.may_miss_modes else []
+    return [*doubt, verdict, *lines, *wrap(_what_is_asked(found), WIDTH)]
 
 
 def _what_is_asked(found: Diagnostics) -> str:

@@ -2,7 +2,7 @@
 
 Version 1 (release 0.2) had no number, and pickled its attributes as they stood. To open it,
 `Fitted`, `Model`, `Tree` and the chains' classes must keep those names.
-Version 2 (release 0.3) lacks the last four fields of `Diagnostics`, which then are None.
+Version 2 (release 0.3) lacks the last five fields of `Diagnostics`, which then are None.
 """
 
 import pickle

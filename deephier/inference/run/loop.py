@@ -1,6 +1,6 @@
 """The loop that runs any sampler: start, warm up, sweep, judge, and go on if that fails."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
@@ -9,6 +9,7 @@ from deephier._checks import Array
 from deephier.inference.data.tree import Tree
 from deephier.inference.diagnostics import places
 from deephier.inference.diagnostics.checks import SWEEPS_FOR_R_HAT, Diagnostics, judge
+from deephier.inference.diagnostics.modes import may_have_modes, seeks_modes
 from deephier.inference.diagnostics.watch import Watch
 from deephier.inference.model.chain import STEP, Model, Steps
 from deephier.inference.model.prior import Prior
@@ -54,7 +55,8 @@ def run_sampler(
         size = driver.work(), tree.pair_count, tree.depth if prior.learned else 0, chains
         warmup, sweeps, kept = first_length(*size, sweeps, samples)
         is_long = sweeps >= SWEEPS_FOR_R_HAT
-        wide = Watch(tree, model, places.to_survey(tree, chains))
+        is_seeking = seeks_modes(tree, steps.noise, chains)
+        wide = Watch(tree, model, places.to_survey(tree, chains, needs_all=is_seeking))
         close = Watch(tree, model, wide.pairs[:0])
         driver.warm_up(warmup // 2 if is_long else warmup)
         if is_long:
@@ -80,6 +82,7 @@ def run_sampler(
                     run.kept.clear()
                 warmup = sweeps = warmup + sweeps
                 survey, draws = driver.advance(sweeps, kept, wide, close)
+    found = replace(found, may_miss_modes=may_have_modes(steps.noise) and not is_seeking)
     seatings, times = _kept_seatings(runs, kept, parameters, warmup)
     trace = np.array(runs[0].trace)[np.r_[:warmup, sorted(times)]]
     return Outcome(seatings, trace, warmup, found, parameters)

@@ -4,16 +4,15 @@ import numpy as np
 
 from deephier._checks import Array
 from deephier.inference.data.tree import Tree
+from deephier.inference.diagnostics.modes import RUNS_FOR_MODES, seeks_modes
 
 # A start gives its favoured atoms at least this many times their share.
 _LEANING = 10
-_RUNS, _RUNS_FOR_MODES, _SLIGHT_NOISE, _MOST_PAIRS_FOR_MODES = 4, 12, 0.05, 10_000
+_RUNS = 4
 
 
 def default_runs(tree: Tree, noise: Array) -> int:
-    """A run may leave its mode during a long warm-up, so each mode needs several starts."""
-    has_modes = np.any((noise > 0) & (noise < _SLIGHT_NOISE))
-    return _RUNS_FOR_MODES if has_modes and tree.pair_count <= _MOST_PAIRS_FOR_MODES else _RUNS
+    return RUNS_FOR_MODES if seeks_modes(tree, noise) else _RUNS
 
 
 def leaning_masses(tree: Tree, run: int, runs: int, noise: Array) -> Array:
