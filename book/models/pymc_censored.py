@@ -15,7 +15,7 @@ def log_gamma(name, shape):
 def beta(name, a, b):
     z = pm.Flat(f"{name}_z", shape=a.shape)
     scale = pt.sqrt(1 / (a + 1) + 1 / (b + 1))
-    x = pt.log((a + 1) / (b + 1)) + scale * z  # the logit of a Beta(a, b) variable
+    x = pt.log((a + 1) / (b + 1)) + scale * z  # the logit of a Beta(a, b)
     density = -a * pt.softplus(-x) - b * pt.softplus(x) - pt.special.betaln(a, b)
     pm.Potential(name, density + pt.log(scale))
     return pt.sigmoid(x)
