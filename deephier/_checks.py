@@ -61,6 +61,11 @@ class Interval:
             raise ValueError(f"{name} must be in {self}, got {number!r}{remark}")
         return number
 
+    def check_all(self, name: str, floats: Array) -> None:
+        """For a range that holds 0. The extremes decide, and a NaN shows in both."""
+        for extreme in (floats.min(initial=0), floats.max(initial=0)):
+            self.check(name, extreme)
+
 
 POSITIVE = Interval(0, math.inf)
 NON_NEGATIVE = Interval(0, math.inf, includes_low=True)

@@ -9,7 +9,7 @@ from deephier._checks import Seed, generator, whole_number, within_limit
 from deephier._paths import contexts, read_paths, row_name
 from deephier.chains import Chain
 from deephier.inference.data.mismatches import check_blanks
-from deephier.inference.data.observations import read_observations
+from deephier.inference.data.observations import atom_names, read_observations
 from deephier.inference.data.start import check_order, labels_of, matched
 from deephier.inference.data.tally import tally
 from deephier.inference.data.tree import grow_tree
@@ -123,7 +123,7 @@ def fit(
     prior = read_prior(learn, sigma, model, steps)
     labels, is_beta = labels_of(chain, "start"), model.family == "beta"
     data = read_observations(read, outcomes, counts, atoms, size, is_beta, labels)
-    model, names = matched(model, chain, data.atoms), list(data.atoms or range(size))[:size]
+    model, names = matched(model, chain, data.atoms), atom_names(data.atoms, size)
     is_possible = model.is_possible(steps, read.lengths[data.rows] + 1, data.outcomes)
     if not is_possible.all():
         at = is_possible.argmin()

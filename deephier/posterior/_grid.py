@@ -313,8 +313,7 @@ def grid_posterior(
         raise ValueError("counts must have two numbers for each path") from None
     if table.shape != (len(rows), 2):
         raise ValueError(f"counts must have the shape ({len(rows)}, 2), got {table.shape}")
-    for extreme in (table.min(initial=0), table.max(initial=0)):
-        NON_NEGATIVE.check("counts", extreme)
+    NON_NEGATIVE.check_all("counts", table)
     levels = _levels(rows, table)
     schedules = [
         Schedule("concentration", concentration, POSITIVE),

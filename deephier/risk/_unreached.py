@@ -96,6 +96,5 @@ def _read(name: str, values: Any, allowed: Interval = NON_NEGATIVE) -> Array:
         floats = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError):
         raise TypeError(f"{name} must be an array of numbers in {allowed}") from None
-    for extreme in (floats.min(initial=0), floats.max(initial=0)):
-        allowed.check(name, extreme)
+    allowed.check_all(name, floats)
     return floats

@@ -27,6 +27,11 @@ class Observations:
     atoms: Atoms  # the first labels name the atoms, and any others are second names
 
 
+def atom_names(atoms: Atoms, size: int) -> list[Any]:
+    """One name for each atom: its first label, or else its number."""
+    return list(atoms or range(size))[:size]
+
+
 def read_observations(
     paths: Paths,
     outcomes: Any,

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from deephier.inference.data.observations import Atoms, atom_names
 from deephier.inference.data.tree import Tree
 from deephier.inference.model.chain import Model, Steps
 
@@ -30,9 +31,9 @@ def labels_of(chain: Any, name: str, atoms: Iterable[Any] = ()) -> list[Any] | N
     return None if is_bare and set(map(repr, atoms)) != set(map(repr, labels)) else labels
 
 
-def matched(model: Model, chain: Any, atoms: dict[Any, int] | None) -> Model:
+def matched(model: Model, chain: Any, atoms: Atoms) -> Model:
     """The model with its labelled masses in the order of the atoms."""
-    names = list(atoms or range(model.start.size))[: model.start.size]
+    names = atom_names(atoms, model.start.size)
     for name in ("start", "base"):
         if (labels := labels_of(chain, name, names)) is None:
             continue

@@ -133,6 +133,9 @@ class Tree:
         """The observations at or below each of these nodes, with a column for each atom."""
         return np.append(self.totals, 0)[self.find(nodes[:, None], np.arange(self.atoms))]
 
+    def nodes_on(self, level: int) -> Array:
+        return np.arange(*self.first_nodes[level : level + 2])
+
     def level_of(self, nodes: Array) -> Array:
         """The number of labels in each node's path."""
         return np.searchsorted(self.first_nodes, nodes, side="right") - 1

@@ -18,7 +18,7 @@ from deephier._checks import (
 )
 from deephier._paths import read_paths
 from deephier.inference.data.mismatches import check_columns, check_labels
-from deephier.inference.data.observations import read_outcomes
+from deephier.inference.data.observations import atom_names, read_outcomes
 from deephier.inference.data.tree import Tree
 from deephier.inference.diagnostics.checks import Diagnostics
 from deephier.inference.diagnostics.verdict import (
@@ -232,7 +232,7 @@ class Fitted:
         return self._levels.index(level)
 
     def _report(self) -> Report:
-        atoms = list(self._atoms or range(self._tree.atoms))[: self._tree.atoms]
+        atoms = atom_names(self._atoms, self._tree.atoms)
         return Report(self._model, self._tree, self._seatings, self._levels, atoms)
 
     def _query(self, paths: Any) -> Query:

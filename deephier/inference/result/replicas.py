@@ -25,7 +25,7 @@ class Replicas:
         from scipy import sparse  # slow to import
 
         tree, self._fit, self._k = fit.tree, fit, k
-        self.nodes = nodes = np.arange(*tree.first_nodes[k : k + 2])
+        self.nodes = nodes = tree.nodes_on(k)
         self._sizes = tree.node_totals[nodes, None]
         self._own = np.bincount(tree.pair_nodes, tree.own, tree.node_count)
         self._ends = nodes[0] + np.flatnonzero(self._own[nodes[0] :])
@@ -50,7 +50,7 @@ class Replicas:
         gaps = steps["weight"] ** 2 * (1 - steps["discount"]) / (steps["concentration"] + 1)
         of_counts = self._own.copy()
         for k in range(tree.depth - 1, self._k - 1, -1):
-            nodes = np.arange(*tree.first_nodes[k : k + 2])
+            nodes = tree.nodes_on(k)
             of_counts[nodes] += gaps[k] * tree.node_totals[nodes] ** 2
             np.add.at(of_counts, tree.node_parents[nodes], of_counts[nodes])
         return of_counts / tree.node_totals**2

@@ -32,7 +32,7 @@ class Report:
 
     def summary(self, level: int, width: float, rng: np.random.Generator) -> Any:
         pd, tree, atoms = import_extra("pandas", "fit"), self.tree, self.tree.atoms
-        nodes, kept = np.arange(*tree.first_nodes[level : level + 2]), len(self.seatings)
+        nodes, kept = tree.nodes_on(level), len(self.seatings)
         wanted = int(np.clip(_BLOCK_VALUES / 4 / (len(nodes) * atoms), *_DRAWS))
         states = np.tile(np.arange(kept), -(-wanted // kept))
         within_limit(len(states) * len(nodes) * atoms, "level", _WAY_ROUND)
@@ -71,15 +71,15 @@ class Report:
 
     def to_arviz(self, level: int, chains: int, rng: np.random.Generator) -> Any:
         az, xr = (import_extra(module, "arviz") for module in ("arviz", "xarray"))
-        firsts = self.tree.first_nodes[: level + 2]
+        node_count = int(self.tree.first_nodes[level + 1])
         # Seating i came from run i % chains.
         states = np.arange(len(self.seatings) // chains * chains).reshape(-1, chains).T
         if not states.size:
             raise ValueError(
                 f"to_arviz needs a seating from each run. Fit with samples >= {chains}."
             )
-        within_limit(states.size * int(firsts[-1]) * self.tree.atoms, "level", _WAY_ROUND)
-        paths = self.tree.paths_to(np.arange(firsts[-1]))
+        within_limit(states.size * node_count * self.tree.atoms, "level", _WAY_ROUND)
+        paths = self.tree.paths_to(np.arange(node_count))
         drawn = self._query(paths).draw(states.ravel(), None, rng)
         _is_lost(drawn, "Fitted.sample keeps them.")
         masses = np.asarray(drawn).reshape(*states.shape, *drawn.shape[1:])
@@ -91,7 +91,7 @@ class Report:
         }
         for k in range(1, level + 1):
             name = str(self.levels[k]).replace(" ", "_").replace("/", "_")
-            nodes, axis = np.arange(*firsts[k : k + 2]), f"group_{name}"
+            nodes, axis = self.tree.nodes_on(k), f"group_{name}"
             variables[f"mass_{name}"] = ("chain", "draw", axis, "atom"), masses[:, :, nodes]  # type: ignore[assignment]
             coords[axis] = [
                 ", ".join(map(str, row))
